@@ -1,0 +1,41 @@
+"""The book's data sets."""
+
+from importlib.resources import files
+from pathlib import Path
+
+import pandas as pd
+
+from fitbook.errors import unknown
+
+NAMES = ("Boston", "Hitters", "Mroz", "Mystery", "Penguins", "Spring")
+# Joining a name turns the handle of this namespace package into a real path.
+FOLDER = Path(str(files("fitbook_data") / "Boston.csv")).parent
+
+
+def data_path(name: str) -> Path:
+    """Find the CSV file of one of the book's data sets.
+
+    Examples
+    --------
+    >>> fb.data_path("Penguins").name
+    'Penguins.csv'
+    """
+    if name not in NAMES:
+        raise unknown("data set", name, NAMES)
+    return FOLDER / f"{name}.csv"
+
+
+def load(name: str) -> pd.DataFrame:
+    """Read one of the book's data sets, offline and from any directory.
+
+    Parameters
+    ----------
+    name
+        ``"Boston"``, ``"Hitters"``, ``"Mroz"``, ``"Mystery"``, ``"Penguins"`` or ``"Spring"``.
+
+    Examples
+    --------
+    >>> fb.load("Boston").shape
+    (506, 14)
+    """
+    return pd.read_csv(data_path(name))

@@ -1,0 +1,130 @@
+"""``"gbm"``: stochastic gradient boosting, by LightGBM with the settings of R's gbm."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from joblib import cpu_count
+from scipy.special import expit, softmax
+
+from fitbook.arrays import Array, Prediction
+from fitbook.models.bag import MAX_TREES
+from fitbook.models.base import Method, Model, Parameter, Params, Sample
+from fitbook.models.scales import RankScale, TargetScale
+
+_ROWS_WORTH_THREADS = 5_000
+
+
+def _lightgbm() -> Any:
+    try:
+        import lightgbm
+    except OSError as error:
+        raise ImportError(
+            '"gbm" needs LightGBM, which could not load its OpenMP library. On macOS, run '
+            "`brew install libomp`; on Debian or Ubuntu, `apt-get install libgomp1`."
+        ) from error
+    return lightgbm
+
+
+def _from_raw(raw: Array, target: TargetScale) -> Prediction:
+    """Turn sums of trees, which for classes are log-odds, into predictions."""
+    if target.n_classes > 2:
+        return target.prediction(softmax(raw, axis=1))
+    return target.prediction((expit(raw) if target.n_classes else raw)[:, None])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Boosted(Model):
+    booster: Any
+    ranks: RankScale
+    target: TargetScale
+
+    def __repr__(self) -> str:
+        return f"{self.booster.num_trees()} boosted trees"
+
+    def predict(self, X: Array) -> Prediction:
+        threads = cpu_count() if len(X) >= _ROWS_WORTH_THREADS else 1
+        raw = self.booster.predict(self.ranks.apply(X), raw_score=True, num_threads=threads)
+        return _from_raw(raw, self.target)
+
+    def gains(self) -> Array:
+        total = self.booster.feature_importance("gain") * self.target.spread**2
+        return total / self.booster.current_iteration()
+
+
+class Boosting(Method):
+    title = "Stochastic gradient boosting"
+    staged = "n_trees"
+
+    def parameters(self, sample: Sample) -> dict[str, Parameter | None]:
+        return {
+            "n_trees": Parameter(1, MAX_TREES),
+            "interaction_depth": Parameter(1, 1_000),
+            "shrinkage": Parameter(1e-6, 1, whole=False),
+            "n_minobsinnode": Parameter(1, complexity_rises=False),
+        }
+
+    def default_grid(self, sample: Sample, length: int) -> dict[str, Sequence[Any]]:
+        return {
+            "n_trees": range(50, 50 * length + 1, 50),
+            "interaction_depth": range(1, length + 1),
+            "shrinkage": [0.1],
+            "n_minobsinnode": [10],
+        }
+
+    def fit(self, sample: Sample, params: Params, seed: int) -> Boosted:
+        (booster,) = self._boost(sample, [params], seed)
+        return Boosted(booster.free_dataset(), sample.ranked[0], sample.target[0])
+
+    def predict_stages(
+        self, sample: Sample, candidates: list[Params], X: Array, seed: int
+    ) -> Iterator[Prediction]:
+        ranks, done = sample.ranked[0].apply(X), 0
+        raw: Any = 0
+        for booster in self._boost(sample, candidates, seed):
+            # A round that finds no split adds no tree, so count what is there.
+            if booster.current_iteration() > done:
+                raw = raw + booster.predict(
+                    ranks, start_iteration=done, raw_score=True, num_threads=1
+                )
+                done = booster.current_iteration()
+            yield _from_raw(raw, sample.target[0])
+
+    def _boost(self, sample: Sample, candidates: list[Params], seed: int) -> Iterator[Any]:
+        """One booster, yielded as it reaches each candidate's number of trees."""
+        params, (scale, target) = candidates[0], sample.target
+        rows, smallest = len(sample.y), params["n_minobsinnode"]
+        if rows < max(4 * smallest, 20):
+            raise ValueError(
+                f"{rows} rows are too few to boost: each tree sees half of them, and a split "
+                f"needs two leaves of n_minobsinnode={smallest}. It takes {max(4 * smallest, 20)} "
+                "rows, or a lower n_minobsinnode in tune_grid."
+            )
+        settings = {
+            "objective": {0: "regression", 2: "binary"}.get(scale.n_classes, "multiclass"),
+            "num_class": scale.n_classes if scale.n_classes > 2 else 1,
+            "num_leaves": params["interaction_depth"] + 1,
+            "learning_rate": params["shrinkage"],
+            "min_data_in_leaf": smallest,
+            "bagging_fraction": 0.5,
+            "bagging_freq": 1,
+            "min_data_in_bin": 1,
+            "feature_pre_filter": False,
+            "seed": seed,
+            "num_threads": 1,
+            "force_row_wise": True,
+            "verbosity": -1,
+        }
+        lightgbm = _lightgbm()
+        label = sample.y if scale.n_classes else target[:, 0]
+        booster = lightgbm.Booster(
+            settings, lightgbm.Dataset(sample.ranked[1], label, params=settings)
+        )
+        rounds = 0
+        for candidate in candidates:
+            while rounds < candidate["n_trees"]:
+                sample.stop.check()
+                booster.update()
+                rounds += 1
+            yield booster

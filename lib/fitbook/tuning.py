@@ -1,0 +1,54 @@
+"""A finished search: all that is needed to choose a winner by any metric and rule."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from fitbook.errors import unknown
+from fitbook.formula import Terms
+from fitbook.models.base import Params
+from fitbook.problem import Problem
+from fitbook.resampling import Resample
+from fitbook.selection import choose
+
+
+def check_metric(metric: Any, valid: list[str]) -> None:
+    if not isinstance(metric, str) or metric not in valid:
+        hint = "A function of your own must be given to train, as metric=."
+        if metric == "Rsquared":
+            hint = "caret's Rsquared is 'Cor2' here; 'R2' is 1 − SSE/SST."
+        raise unknown("metric", metric, valid, hint)
+
+
+@dataclass(frozen=True, eq=False)
+class Tuning:
+    formula: str
+    outcome: Terms
+    problem: Problem
+    scheme: str
+    resamples: list[Resample]
+    candidates: list[Params]
+    #: For each metric, a row a resample and a column a candidate.
+    scores: dict[str, pd.DataFrame]
+    maximize: dict[str, bool]
+    positive: int | None
+    seed: int
+    n_jobs: int | None
+
+    def winner(self, metric: str, rule: str) -> int:
+        check_metric(metric, list(self.scores))
+        return choose(self.scores[metric], metric, maximize=self.maximize[metric], rule=rule)
+
+    @property
+    def varied(self) -> list[str]:
+        """The parameters that take more than one value."""
+        grid = self.candidates
+        return [name for name in grid[0] if len({repr(params[name]) for params in grid}) > 1]
+
+    def results(self) -> pd.DataFrame:
+        # Through object dtype, so that None among numbers stays None.
+        grid = pd.DataFrame(self.candidates, dtype=object).infer_objects()
+        means = {metric: table.mean() for metric, table in self.scores.items()}
+        spreads = {f"{metric}SD": table.std() for metric, table in self.scores.items()}
+        return pd.concat([grid, pd.DataFrame(means | spreads)], axis=1)
