@@ -1,0 +1,46 @@
+title: From Lines to Forests
+author: The From Lines to Forests contributors
+copyright: "2027"
+only_build_toc_files: true
+exclude_patterns: [.venv, _build, docs, tests, .pytest_cache]
+
+# The one place for the repository's address. Once it is set, pages get a Binder button and a
+# link to the source. The publishing workflow fills it in by itself.
+repository:
+  url: ""
+  branch: main
+
+execute:
+  timeout: 600
+  run_in_temp: true
+  stderr_output: error
+
+bibtex_bibfiles: [chapters/references.bib]
+
+sphinx:
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - sphinx_exercise
+    - sphinx-mathjax-offline
+  local_extensions:
+    book: _ext
+  recursive_update: true
+  config:
+    # Inline execution is what lets {eval} put computed numbers in the prose.
+    nb_execution_mode: inline
+    nb_eval_name_regex: ".+"
+    nb_execution_raise_on_error: true
+    nb_merge_streams: true
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
+    default_role: py:obj
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    napoleon_use_ivar: true
+    # The copy button would otherwise take the prompts of the API's examples too.
+    copybutton_exclude: .linenos, .gp, .go
+    html_theme_options:
+      # The sidebar has the search box; this would be a second one.
+      navbar_persistent: []
+      extra_footer: Text under CC BY-NC-SA 4.0, code under the MIT licence.

@@ -1,0 +1,34 @@
+format: jb-book
+root: chapters/welcome
+parts:
+  - caption: I. Experimental data
+    numbered: 1
+    chapters:
+      - file: chapters/least-squares
+      - file: chapters/goodness-of-fit
+      - file: chapters/error-bars
+  - caption: II. Single trees
+    numbered: 1
+    chapters:
+      - file: chapters/regression-trees
+      - file: chapters/pruning
+      - file: chapters/classification-trees
+      - file: chapters/judging-a-classifier
+  - caption: III. Ensembles
+    numbered: 1
+    chapters:
+      - file: chapters/bagging
+      - file: chapters/random-forests
+      - file: chapters/boosting
+      - file: chapters/which-model
+  - caption: IV. In practice
+    numbered: 1
+    chapters:
+      - file: chapters/your-own-data
+  - caption: Appendices
+    chapters:
+      - file: chapters/coming-from-r
+      - file: chapters/glossary
+      - file: chapters/data
+      - file: chapters/api
+      - file: chapters/bibliography
