@@ -1,7 +1,7 @@
 """A frame's columns, checked once and read as numbers or level codes."""
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,10 +16,6 @@ from fitbook.errors import MAX_LEVELS, check_limit, listing, unknown
 _NUMERIC = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 _TEMPORAL = {"datetime64", "datetime", "date", "time", "timedelta64", "timedelta", "period"}
 _HEADERLESS = re.compile(r"Unnamed: \d+")
-_HEADER_HINT = (
-    "pandas calls a column with no header 'Unnamed'. Pass index_col=0 to pd.read_csv if it "
-    "holds row numbers, skiprows= if a title stands above the header, or drop it."
-)
 
 
 def check_frame(data: Any) -> None:
@@ -36,6 +32,20 @@ def unknown_column(name: Any, columns: Iterable[Hashable]) -> ValueError:
     elif len(names) == 1 or any(_HEADERLESS.fullmatch(str(column)) for column in names):
         hint = "If a title stands above the file's header, pass skiprows= to pd.read_csv."
     return unknown("column", name, names, hint)
+
+
+def check_meant(name: str, names: Container[str]) -> None:
+    """Refuse a name that pd.read_csv made up, for a column that nobody asked for by name."""
+    if _HEADERLESS.fullmatch(name):
+        raise ValueError(
+            f"Column {name!r} had no header. Pass index_col=0 to pd.read_csv if it holds row "
+            "numbers, or skiprows= if a title stands above the header; or drop or rename it."
+        )
+    if name.endswith(".1") and name[:-2] in names:
+        raise ValueError(
+            f"Duplicate column name {name[:-2]!r}: pd.read_csv calls the second one {name!r}. "
+            "Drop or rename it."
+        )
 
 
 def pick(data: pd.DataFrame, name: Hashable) -> pd.Series:
@@ -93,8 +103,6 @@ class Column:
 
     @classmethod
     def inspect(cls, series: pd.Series, *, categorical: bool) -> "Column":
-        if _HEADERLESS.fullmatch(str(series.name)):
-            raise ValueError(f"Column {series.name!r} has no name. {_HEADER_HINT}")
         if series.isna().all():
             raise ValueError(f"Column {series.name!r} has no values. Drop it.")
         if is_numeric(series) and not categorical:

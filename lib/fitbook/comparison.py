@@ -115,9 +115,9 @@ def _unlike(first: Fit, other: Fit, metric: str) -> str | None:
     if observed[0] != observed[1] or a.problem.response.task != b.problem.response.task:
         return "they have different responses or training rows"
     if len(a.resamples) != len(b.resamples) or not all(
-        np.array_equal(mine, theirs)
-        for pair in zip(a.resamples, b.resamples, strict=True)
-        for mine, theirs in zip(*pair, strict=True)
+        np.array_equal(mine.held_out, theirs.held_out)
+        and np.array_equal(mine.training_rows(a.problem.n), theirs.training_rows(a.problem.n))
+        for mine, theirs in zip(a.resamples, b.resamples, strict=True)
     ):
         return "their resamples differ. Train both with the same resampling and seed"
     if metric in _DEPENDS_ON_POSITIVE and first.positive != other.positive:

@@ -10,6 +10,7 @@ import formulaic
 import numpy as np
 import pandas as pd
 from formulaic.errors import FormulaicError
+from formulaic.parser.types import Factor
 
 from fitbook.arrays import Array
 from fitbook.columns import Column, pick, read_table
@@ -86,8 +87,10 @@ class Design:
         for position, feature in enumerate(self.features):
             matrix[:, position] = table[:, feature.sources[0]]
         if self._encoded and len(table):
-            encoded = self._evaluate(self._spec, table)[:, self.terms.intercept :]
-            for position, values in zip(self._encoded, encoded.T, strict=True):
+            encoded = np.asarray(self._materialize(self._spec, table), dtype=np.float64).T
+            for position, values in zip(
+                self._encoded, encoded[self.terms.intercept :], strict=True
+            ):
                 feature = self.features[position]
                 gaps = np.isnan(table[:, feature.sources]).any(axis=1)
                 if (broken := ~np.isfinite(values) & ~gaps).any():
@@ -127,17 +130,26 @@ class Design:
         learnt_from = [self._slots[at] for at in self._inputs if at in numeric]
         complete = ~np.isnan(table[:, learnt_from]).any(axis=1)
         formula = formulaic.Formula(["1"] * self.terms.intercept + terms, _ordering="none")
-        spec = formulaic.ModelSpec(formula, output="numpy", na_action="ignore")
-        return self._materialize(spec, table[complete]).model_spec
-
-    def _evaluate(self, spec: Any, table: Array) -> Array:
-        return np.asarray(self._materialize(spec, table), dtype=np.float64)
+        spec: Any = formulaic.ModelSpec(formula, output="numpy", na_action="ignore")
+        spec = self._materialize(spec, table[complete]).model_spec
+        for factor, (kind, _) in spec.encoder_state.items():
+            is_column = PLACEHOLDER.fullmatch(factor) or _DECLARED_CATEGORICAL.match(factor)
+            # New levels of a computed category would pass unnoticed.
+            if kind is Factor.Kind.CATEGORICAL and not is_column:
+                raise ValueError(
+                    f"The term {self.terms.spell(factor)!r} computes categories. Add them to "
+                    "the data as a column first."
+                )
+        return spec
 
     def _materialize(self, spec: Any, table: Array) -> Any:
-        slots = {placeholder(at): self._slots[at] for at in self._inputs}
-        frame = pd.DataFrame(
-            {name: self.columns[slot].restore(table[:, slot]) for name, slot in slots.items()}
-        )
+        inputs = {}
+        for at in self._inputs:
+            column, values = self.columns[self._slots[at]], table[:, self._slots[at]]
+            # formulaic has no dummies for a gap. Any level will do, as `matrix` blanks the row.
+            filled = np.nan_to_num(values) if column.levels else values
+            inputs[placeholder(at)] = column.restore(filled)
+        frame = pd.DataFrame(inputs)
         try:
             with np.errstate(all="ignore"):
                 return spec.get_model_matrix(frame, context=FUNCTIONS)

@@ -30,6 +30,7 @@ class FormulaModel(BaseEstimator):
     def fit(self, X: pd.DataFrame, y: Any) -> Self:
         check_frame(X)
         response = Response.read(align(y, X.index, "y"), self._task)
+        response.check_varies()
         return self.fit_problem(Problem.read(self.method, self.predictors, X, response))
 
     def fit_problem(self, problem: Problem) -> Self:

@@ -46,7 +46,7 @@ class Fit(Report):
     >>> round(fit.best_tune["cp"], 5)
     0.00767
     >>> fit.predict(test).head(2).round(2).to_dict()
-    {1: 20.87, 2: 34.45}
+    {1: 21.91, 2: 33.47}
     >>> fit.select(rule="one_se").model.n_leaves
     6
     """

@@ -16,7 +16,7 @@ from formulaic.errors import FormulaicError
 from formulaic.parser.types import Term
 from formulaic.transforms import basis_spline, stateful_transform
 
-from fitbook.columns import unknown_column
+from fitbook.columns import check_meant, unknown_column
 from fitbook.errors import listing
 
 _TOKEN = re.compile(
@@ -93,6 +93,8 @@ def parse(
         raise ValueError(f"The formula {formula!r} leaves no predictors.")
     if response.sole_column in predictors.used:
         raise ValueError(f"The response {str(response)!r} is also a predictor. Remove it.")
+    for at in sorted(set(predictors.used) - set(mentioned(right))):
+        check_meant(str(names[at]), positions)
     return response, predictors
 
 

@@ -43,7 +43,6 @@ class Problem:
     def read(
         cls, method: Method, predictors: Terms, data: pd.DataFrame, response: Response
     ) -> "Problem":
-        response.check_varies()
         design, table, matrix = fit_design(predictors, data, method.design)
         check_gaps(method, design, table)
         return cls(method, response, design, table, matrix)
@@ -70,6 +69,7 @@ def read_problem(
     if task is None and method.tasks == (CLASSIFICATION,):
         task = CLASSIFICATION
     response = Response.read(series, task)
+    response.check_varies()
     if response.task not in method.tasks:
         examples = listing(series.drop_duplicates().tolist(), 3)
         override = f', or pass task="{method.tasks[0]}"' if task is None else ""

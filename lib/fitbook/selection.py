@@ -33,4 +33,4 @@ def choose(scores: pd.DataFrame, metric: str, *, maximize: bool, rule: str) -> i
         return int(np.argmax(loss <= lowest + margin + 1e-12 * abs(lowest)))
 
     best = first_within(0)
-    return best if rule == "best" else first_within(np.nan_to_num(scores[best].sem()))
+    return best if rule == "best" else first_within(scores.sem().fillna(0).to_numpy()[best])

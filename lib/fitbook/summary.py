@@ -16,8 +16,9 @@ def summarise(tuning: Tuning, metric: str, rule: str) -> list[str | pd.DataFrame
     table = _table(tuning, shown, winner)
     notes = [_choice(tuning, metric, rule, winner), *_undefined(tuning)]
     if len(table) < len(tuning.candidates):
-        notes.append(f"The table shows the leading {len(table)} of {len(tuning.candidates)}.")
-    return [_data(tuning), table, " ".join(notes).strip()][: 3 if any(notes) else 2]
+        notes.append(f"Of {len(tuning.candidates)} candidates, the table shows the leaders.")
+    remarks = " ".join(notes).strip()
+    return [_data(tuning), table, *([remarks] if remarks else [])]
 
 
 def _data(tuning: Tuning) -> str:
@@ -36,8 +37,9 @@ def _table(tuning: Tuning, shown: list[str], winner: int) -> pd.DataFrame:
     spread = [f"{metric}SD"] if len(tuning.scores[metric]) > 1 else []
     table = results[[*tuning.varied, metric, *spread, *shown[1:]]]
     if len(table) > _MOST_ROWS:
-        leading = results[metric].sort_values(ascending=not tuning.maximize[metric], kind="stable")
-        table = table.loc[list(dict.fromkeys([*leading.index[: _MOST_ROWS - 1], winner]))]
+        ranked = results[metric].sort_values(ascending=not tuning.maximize[metric], kind="stable")
+        leading = ranked.index[:_MOST_ROWS].tolist()
+        table = table.loc[leading if winner in leading else [*leading[:-1], winner]]
     marks = ["→" if row == winner and len(results) > 1 else "" for row in table.index]
     return table.set_axis(marks)
 

@@ -47,8 +47,9 @@ class Tuning:
         return [name for name in grid[0] if len({repr(params[name]) for params in grid}) > 1]
 
     def results(self) -> pd.DataFrame:
-        # Through object dtype, so that None among numbers stays None.
-        grid = pd.DataFrame(self.candidates, dtype=object).infer_objects()
+        grid = pd.DataFrame(self.candidates, dtype=object)
+        # A column with None stays as it is, so that None does not turn into NaN.
+        grid = grid.apply(lambda values: values if values.hasnans else values.infer_objects())
         means = {metric: table.mean() for metric, table in self.scores.items()}
         spreads = {f"{metric}SD": table.std() for metric, table in self.scores.items()}
         return pd.concat([grid, pd.DataFrame(means | spreads)], axis=1)

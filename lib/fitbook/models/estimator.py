@@ -1,4 +1,7 @@
-"""Any scikit-learn estimator or pipeline, as a method."""
+"""Any scikit-learn estimator or pipeline, as a method.
+
+It is handed copies, since it may work in place and the next candidate needs the same rows.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -19,14 +22,14 @@ class FittedEstimator(Model):
     labels: list[Any]
 
     def predict(self, X: Any) -> Prediction:
-        values = np.ravel(self.estimator.predict(X))
+        values = np.ravel(self.estimator.predict(X.copy()))
         if not self.labels:
             return Prediction(values.astype(np.float64))
         code = pd.Index(self.labels).get_indexer
         if not hasattr(self.estimator, "predict_proba"):
             return Prediction(code(pd.Index(values)))
         proba = np.zeros((len(X), len(self.labels)))
-        proba[:, code(pd.Index(self.estimator.classes_))] = self.estimator.predict_proba(X)
+        proba[:, code(pd.Index(self.estimator.classes_))] = self.estimator.predict_proba(X.copy())
         return Prediction(code(pd.Index(values)), proba)
 
     def gains(self) -> Array | None:
@@ -34,7 +37,7 @@ class FittedEstimator(Model):
 
 
 class Estimator(Method):
-    """Its grid keys are the estimator's parameters, taken as simple to complex in the order given."""
+    """Tuned by its own parameters, taking the grid's order as simple to complex."""
 
     # Some estimators share one random generator across threads.
     runs_in_threads = False
@@ -63,5 +66,4 @@ class Estimator(Method):
         ]
         estimator.set_params(**dict.fromkeys(unseeded, seed))
         y = np.asarray(sample.labels)[sample.y] if sample.labels else sample.y
-        # Copies, since an estimator may work in place and the next candidate needs these rows.
         return FittedEstimator(estimator.fit(sample.X.copy(), y.copy()), sample.labels)

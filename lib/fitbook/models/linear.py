@@ -86,7 +86,7 @@ class LinearModel(Model):
             X.insert(0, "Intercept", 1.0, allow_duplicates=True)
         results = self.method.estimate(pd.Series(sample.y, name="response"), X)
         stable, raw = self._linear(sample.X), X.to_numpy() @ np.asarray(results.params)
-        if np.abs(raw - stable).max() > 1e-3 * np.abs(stable - stable.mean()).max() + 1e-12:
+        if not np.allclose(raw, stable, rtol=1e-9, atol=1e-3 * np.ptp(stable)):
             raise ValueError(
                 "The coefficients cannot be estimated in the data's own units, although the "
                 "predictions are sound. Either a predictor separates the classes completely, or "
@@ -110,7 +110,10 @@ class Linear(Method):
         if sample.labels and not y.any():
             # A resample that lacks the rare class leaves no other class to give odds for.
             return LinearModel(self, sample, basis, np.empty((X.shape[1], 0)))
-        return LinearModel(self, sample, basis, self.estimate(y, X).params)
+        return LinearModel(self, sample, basis, self.coefficients(y, X))
+
+    def coefficients(self, y: Array, X: Array) -> Array:
+        return self.estimate(y, X).params
 
 
 class LeastSquares(Linear):
@@ -133,7 +136,17 @@ class Logistic(Linear):
         from statsmodels.genmod.generalized_linear_model import GLM
 
         # Where a predictor separates the classes, the odds overflow harmlessly on the way.
-        with np.errstate(over="ignore", divide="ignore"):
+        with np.errstate(all="ignore"):
             if y.max() == 1:
                 return GLM(y, X, family=Binomial()).fit(maxiter=25)
-            return MNLogit(y, X).fit(method="bfgs", maxiter=1000, gtol=1e-7, disp=False)
+            return MNLogit(y, X).fit(disp=False)
+
+    def coefficients(self, y: Array, X: Array) -> Array:
+        if y.max() == 1:
+            return super().coefficients(y, X)
+        from sklearn.linear_model import LogisticRegression
+
+        # statsmodels' MNLogit overflows to NaN when one class is separated, as in the iris data.
+        solver = LogisticRegression(C=np.inf, fit_intercept=False, tol=1e-8, max_iter=1000)
+        by_class = solver.fit(X, y).coef_
+        return (by_class[1:] - by_class[0]).T

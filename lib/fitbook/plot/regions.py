@@ -83,8 +83,8 @@ def partition(fit: Fit, *, cp: float | None = None, ax: Axes | None = None) -> A
     _draw_regions(ax, cart, regions)
     if cart.labels:
         handles = [
-            ax.scatter(*(v[response.values == code] for v in (x, y)), s=13, **class_look(code))
-            for code in range(len(cart.labels))
+            ax.scatter(x[rows], y[rows], s=13, **class_look(code))
+            for code, rows in enumerate(np.equal.outer(range(len(cart.labels)), response.values))
         ]
         title = literal(response.name)
         ax.legend(
@@ -105,4 +105,5 @@ def _draw_regions(ax: Axes, cart: Cart, regions: list[tuple[int, Array]]) -> Non
         if width > 0.07 * whole[0] and height > 0.11 * whole[1]:
             text = f"R{number}\n{literal(prediction_text(cart, leaf))}"
             frame = {"boxstyle": "round,pad=0.25", "fc": "white", "ec": "0.6", "alpha": 0.9}
-            ax.text(*box.mean(axis=1), text, ha="center", va="center", size=9.5, bbox=frame)
+            x, y = box.mean(axis=1)
+            ax.text(x, y, text, ha="center", va="center", size=9.5, bbox=frame)

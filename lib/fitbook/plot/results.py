@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 from sklearn.metrics import auc, roc_curve
@@ -13,7 +12,7 @@ from fitbook.fit import Fit
 from fitbook.plot.style import COLOURS, GREY, LINESTYLES, axes, finish, literal
 from fitbook.scoring import read_pair
 
-_REFERENCE: dict = {"color": GREY, "lw": 1, "ls": ":", "zorder": 1}
+_REFERENCE: dict = {"color": GREY, "lw": 1, "ls": (0, (2, 2)), "zorder": 1}
 
 
 def predictions(fit: Fit, data: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
@@ -37,14 +36,20 @@ def predictions(fit: Fit, data: pd.DataFrame, *, ax: Axes | None = None) -> Axes
     observed, predicted, _ = read_pair(obs, pred, None)
     ax = axes(ax, (4.6, 4.2))
     if observed.labels:
-        table = confusion_matrix(obs=obs, pred=pred).table.rename(index=literal, columns=literal)
-        sns.heatmap(table, annot=True, fmt="d", cmap="Blues", vmin=0, cbar=False, lw=1, ax=ax)
-        ax.tick_params(axis="y", rotation=0)
+        from seaborn import heatmap
+
+        table = confusion_matrix(obs=obs, pred=pred).table
+        # The labels come afterwards, since seaborn would draw them before their font is set.
+        heatmap(table.to_numpy(), annot=True, fmt="d", cmap="Blues", vmin=0, cbar=False, ax=ax)
+        ticks, names = np.arange(len(table)) + 0.5, [literal(label) for label in table]
+        slanted: dict = {"rotation": 35, "ha": "right"} if len("".join(names)) > 30 else {}
+        ax.set_xticks(ticks, names, **slanted)
+        ax.set_yticks(ticks, names, rotation=0)
         ax.grid(False)
     else:
         ax.scatter(observed.values, predicted, s=20, alpha=0.7, color=COLOURS[0], linewidths=0)
         limits = min(ax.get_xlim()[0], ax.get_ylim()[0]), max(ax.get_xlim()[1], ax.get_ylim()[1])
-        ax.plot(limits, limits, **_REFERENCE | {"ls": "--"})
+        ax.plot(limits, limits, **_REFERENCE)
         ax.set(xlim=limits, ylim=limits)
     ax.set_box_aspect(1)
     ax.set(xlabel=literal(f"Observed {obs.name}"), ylabel=literal(f"Predicted {obs.name}"))
@@ -156,7 +161,7 @@ def comparison(result: Comparison, *, paired: bool = False, ax: Axes | None = No
         table["mean"], rows, xerr=reach, fmt="o", color=COLOURS[0], label="mean, 95% interval"
     )
     if paired:
-        ax.axvline(0, **_REFERENCE | {"ls": "--"})
+        ax.axvline(0, **_REFERENCE)
     _name_rows(ax, table.index)
     ax.set_xlabel(literal(label))
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)

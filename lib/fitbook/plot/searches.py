@@ -106,7 +106,7 @@ def _draw_lines(ax: Axes, points: pd.DataFrame, levels: list[Any], names: list[s
     shades = colormaps["viridis"](np.linspace(0.88, 0, len(levels)))
     for position, level in enumerate(levels):
         line = points[points["line"] == level]
-        look = nth_look(position) | {"color": shades[position], "ms": 3.5, "lw": 1.1}
+        look: dict = nth_look(position) | {"color": shades[position], "ms": 3.5, "lw": 1.1}
         (legend[f"{literal(names[1])} = {level}"],) = ax.plot(line["x"], line["mean"], **look)
     return legend
 

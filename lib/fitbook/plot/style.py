@@ -56,7 +56,8 @@ def literal(text: Any) -> str:
 
 @cache
 def _korean_font() -> list[str]:
-    for font in sorted(font_manager.fontManager.ttflist, key=lambda f: "Gothic" not in f.name):
+    regular = [font for font in font_manager.fontManager.ttflist if font.weight == 400]
+    for font in sorted(regular, key=lambda font: ("Gothic" not in font.name, font.name)):
         if "Last Resort" not in font.name and ft2font.FT2Font(font.fname).get_char_index(0xAC00):
             return [font.name]
     return []
@@ -70,5 +71,5 @@ def families(text: str) -> list[str]:
 def finish(ax: Axes) -> Axes:
     for text in ax.findobj(Text):
         if _HANGUL.search(text.get_text()):
-            text.set_fontfamily(families(text.get_text()))
+            text.set(fontfamily=families(text.get_text()), fontweight="normal")
     return ax

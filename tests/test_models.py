@@ -1,0 +1,140 @@
+"""Ensembles and linear models, against outside truth."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from numpy.testing import assert_allclose
+from sklearn.datasets import load_iris
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import LogisticRegression
+
+import fitbook as fb
+from tables import METHODS, RESPONSES, TREE_METHODS, only, quick, table
+
+
+@pytest.mark.parametrize("response", RESPONSES)
+@pytest.mark.parametrize(
+    ("method", "size"), [("treebag", "nbagg"), ("rf", "ntree"), ("gbm", "n_trees")]
+)
+def test_a_stage_equals_a_fit_of_that_size(method, size, response):
+    def results(sizes):
+        return quick(f"{response} ~ .", only(response), method, tune_grid={size: sizes}).results
+
+    separate = pd.concat([results([n]) for n in (3, 8, 12)], ignore_index=True)
+    pd.testing.assert_frame_equal(results([12, 3, 8]), separate)
+
+
+def test_default_grids(boston, mroz):
+    def grid(formula, data, method, **options):
+        return fb.train(formula, data, method, resampling=fb.CV(2), **options).results
+
+    few = {"tune_grid": {"ntree": [2]}}
+    assert grid("medv ~ .", boston[0], "rf", tune_length=5, **few).mtry.tolist() == [
+        2,
+        4,
+        7,
+        10,
+        13,
+    ]
+    assert grid("medv ~ .", boston[0], "rf", **few).mtry.tolist() == [4]
+    assert grid("lfp ~ .", mroz[0], "rf", **few).mtry.tolist() == [2]
+    assert grid("medv ~ rm", boston[0], "rf", tune_length=3, **few).mtry.tolist() == [1]
+    boosting = grid("medv ~ .", boston[0], "gbm", tune_length=2)
+    assert boosting.n_trees.tolist() == [50, 50, 100, 100]
+    assert boosting.interaction_depth.tolist() == [1, 2, 1, 2]
+
+
+def test_a_frame_is_not_crossed():
+    grid = pd.DataFrame({"mtry": [3, 1], "ntree": [4, 6]})
+    results = quick("y ~ .", only("y"), "rf", tune_grid=grid).results
+    assert results[["mtry", "ntree"]].to_numpy().tolist() == [[1, 6], [3, 4]]
+
+
+def test_interaction_depth_counts_splits():
+    booster = quick("y ~ .", only("y", n=400), "gbm").model.booster
+    assert {tree["num_leaves"] for tree in booster.dump_model()["tree_info"]} == {4}
+
+
+def test_out_of_bag_error_is_scikit_learns_but_for_the_draws():
+    data, grid = table(600), {"mtry": [1], "ntree": [300]}
+    X, options = data[["a", "b"]], {"max_features": 1, "oob_score": True, "random_state": 0}
+    ours = quick("y ~ a + b", data, "rf", tune_grid=grid)
+    theirs = RandomForestRegressor(300, min_samples_split=6, **options).fit(X, data.y)
+    assert pytest.approx(theirs.oob_score_, abs=0.01) == ours.oob.R2
+    assert "Out-of-bag RMSE" in repr(ours)
+    ours = quick("kind ~ a + b", data, "rf", tune_grid=grid)
+    theirs = RandomForestClassifier(300, **options).fit(X, data.kind)
+    assert ours.oob.Accuracy == pytest.approx(theirs.oob_score_, abs=0.02)
+    assert_allclose(ours.predict_proba(data), theirs.predict_proba(X), atol=0.2)
+
+
+def test_out_of_bag_rows_are_unseen():
+    noise = table(300).assign(label=np.random.default_rng(1).choice(["no", "yes"], 300))
+    fit = fb.train("label ~ a + b", noise, "treebag")
+    assert (fit.predict(noise) == noise.label).mean() > 0.95
+    assert fit.oob.Accuracy < 0.6
+
+
+@pytest.mark.parametrize("response", RESPONSES)
+@pytest.mark.parametrize("kind", ["impurity", "permutation"])
+@pytest.mark.parametrize("method", TREE_METHODS)
+def test_importance_is_by_original_column(method, kind, response):
+    data = only(response, n=400).assign(constant=1.0)
+    unpruned = {"tune_grid": {"cp": [0]}} if method == "rpart" else {}
+    importance = quick(f"{response} ~ .", data, method, **unpruned).importance(kind)
+    assert sorted(importance.index) == ["a", "b", "constant", "flag", "group"]
+    assert importance.index[0] == "a"
+    assert importance.group > importance.constant == 0
+
+
+def test_permutation_importance_of_a_linear_model():
+    # Shuffling x raises the mean squared error by 2 β² var(x), and β is 2.
+    data = only("y", n=3000)
+    rise = quick("y ~ .", data, "linear").importance("permutation")
+    assert rise.a == pytest.approx(2 * 2**2 * data.a.var(), rel=0.05)
+
+
+@pytest.mark.parametrize("right", ["a * group + flag", "a + b - 1", "group + b:group", "C(b)"])
+def test_lm_is_statsmodels(right):
+    data = table(400)
+    ours, theirs = fb.train(f"y ~ {right}", data, "lm"), smf.ols(f"y ~ {right}", data).fit()
+    assert_allclose(ours.predict(data), theirs.fittedvalues, atol=1e-9)
+    assert dict(ours.model.results.bse) == pytest.approx(dict(theirs.bse))
+    assert "R-squared" in str(ours.model.results.summary())
+
+
+def test_glm_is_statsmodels():
+    data = table().assign(hit=lambda d: (d.label == "yes").astype(int))
+    ours = fb.train("label ~ a + group", data, "glm")
+    theirs = smf.logit("hit ~ a + group", data).fit(disp=False)
+    assert_allclose(ours.predict_proba(data)["yes"], theirs.predict(), atol=1e-8)
+    assert dict(ours.model.results.params) == pytest.approx(dict(theirs.params))
+
+
+def test_glm_with_three_classes_is_scikit_learns():
+    data = table()
+    theirs = LogisticRegression(C=np.inf, tol=1e-10, max_iter=1000).fit(data[["a", "b"]], data.kind)
+    ours = fb.train("kind ~ a + b", data, "glm")
+    assert_allclose(ours.predict_proba(data), theirs.predict_proba(data[["a", "b"]]), atol=1e-5)
+    assert ours.model.results.params.shape == (3, 2)
+
+
+def test_glm_copes_with_a_class_that_is_fully_separated():
+    iris = load_iris(as_frame=True).frame
+    assert fb.train("target ~ .", iris, "glm").results.Accuracy[0] > 0.9
+
+
+def test_a_collinear_column_changes_no_prediction():
+    data = table()
+    twice = fb.train("y ~ a + b + c", data.assign(c=data.a - 3 * data.b), "lm")
+    assert_allclose(twice.results.RMSE, fb.train("y ~ a + b", data, "lm").results.RMSE)
+
+
+@pytest.mark.parametrize("response", RESPONSES)
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_beats_guessing(method, response):
+    fit = quick(f"{response} ~ .", only(response, n=400), method)
+    new = only(response, n=400, seed=1)
+    scores = fb.score(obs=new[response], pred=fit.predict(new))
+    assert scores["R2" if response == "y" else "Kappa"] > 0.2

@@ -1,0 +1,106 @@
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+import tracemalloc
+
+import joblib
+import pytest
+from sklearn.ensemble import ExtraTreesRegressor
+
+import fitbook as fb
+from tables import METHODS, only, quick
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and a pseudo-terminal")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_any_number_of_workers_gives_the_same_result(method):
+    data = only("kind")
+    one, three = (quick("kind ~ .", data, method, n_jobs=n) for n in (1, 3))
+    assert one.results.equals(three.results)
+    assert one.predict_proba(data).equals(three.predict_proba(data))
+    assert one.importance("permutation").equals(three.importance("permutation"))
+
+
+def test_the_seed_changes_an_ensemble():
+    data = only("y")
+    first, second = (quick("y ~ .", data, "rf", seed=seed).predict(data) for seed in (1, 2))
+    assert not first.equals(second)
+
+
+def test_memory_does_not_grow_with_the_number_of_fits():
+    data = only("y", n=5_000)
+
+    def peak(repeats):
+        tracemalloc.start()
+        quick("y ~ .", data, "rpart", resampling=fb.CV(5, repeats), n_jobs=1)
+        highest = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return highest
+
+    # Ten times the fits; only the lists of held-out rows should add to it.
+    assert peak(10) < 1.5 * peak(1)
+
+
+@posix_only
+@pytest.mark.parametrize(("method", "size"), [("rf", "ntree"), ("gbm", "n_trees")])
+def test_ctrl_c_stops_the_search_and_its_threads(method, size):
+    data = only("y", n=20_000)
+    before = set(threading.enumerate())
+    threading.Timer(1.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        fb.train("y ~ .", data, method, tune_grid={size: [100_000]}, n_jobs=2)
+    # Left to finish, each thread would go on for minutes.
+    deadline = time.monotonic() + 20
+    while set(threading.enumerate()) - before and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert not set(threading.enumerate()) - before
+
+
+@posix_only
+def test_a_terminal_gets_a_progress_bar_and_a_pipe_none():
+    import pty
+    import termios
+
+    slow_search = (
+        "import time, fitbook as fb\n"
+        "def slow(obs, pred): time.sleep(0.3); return 0\n"
+        "fb.train('medv ~ rm', fb.load('Boston'), metric=slow, maximize=True,"
+        " tune_grid={'cp': [0.1]}, n_jobs=1)"
+    )
+    command = [sys.executable, "-c", slow_search]
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
+    with subprocess.Popen(command, stderr=terminal):
+        piped = subprocess.run(command, capture_output=True, check=True)
+    os.close(terminal)
+    assert b"/10" in os.read(screen, 10_000)
+    os.close(screen)
+    assert piped.stderr == piped.stdout == b""
+
+
+@pytest.mark.slow
+def test_a_dask_cluster_gives_the_local_result():
+    from distributed import Client, LocalCluster
+
+    def worker(obs, pred):
+        return os.getpid()
+
+    def searches():
+        data, options = only("y", n=400), {"metric": worker, "maximize": True}
+        trees = fb.train("y ~ .", data, ExtraTreesRegressor(5), resampling=fb.CV(3), **options)
+        return [trees, *(quick("y ~ . + scale(a)", data, m, **options) for m in METHODS)]
+
+    settings = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with (
+        LocalCluster(host="127.0.0.1", **settings) as cluster,
+        Client(cluster) as client,
+        joblib.parallel_config(backend="dask"),
+    ):
+        workers, remote = set(client.run(os.getpid).values()), searches()
+    for there, here in zip(remote, searches(), strict=True):
+        assert set(there.resample_scores.worker) <= workers
+        assert there.results.RMSE.equals(here.results.RMSE)
