@@ -106,7 +106,9 @@ class Boosting(Method):
             "num_leaves": params["interaction_depth"] + 1,
             "learning_rate": params["shrinkage"],
             "min_data_in_leaf": smallest,
-            "bagging_fraction": 0.5,
+            # Half the rows and one more. At a half or less LightGBM copies them for every tree,
+            # which takes a quarter longer.
+            "bagging_fraction": (rows // 2 + 1.01) / rows,
             "bagging_freq": 1,
             "min_data_in_bin": 1,
             "feature_pre_filter": False,
