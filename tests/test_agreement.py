@@ -96,9 +96,8 @@ def ensemble_cases():
 def test_ensembles_on_the_same_folds(analysis):
     fit = analysis.run()
     caret = analysis.caret_results(fit)
-    rmse, share = (0.2, 0.025) if analysis.method == "treebag" else (0.1, 0.012)
     gap = (fit.results[fit.metric] - caret[fit.metric]).abs().mean()
-    assert gap < (rmse if fit.metric == "RMSE" else share)
+    assert gap < analysis.target(fit.metric)
     parameters = [name for name in fit.best_tune if name in caret]
     assert_allclose(fit.results[parameters].astype(float), caret[parameters].astype(float))
 

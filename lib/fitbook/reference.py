@@ -34,6 +34,14 @@ class Analysis:
         formula = f"{_RESPONSE_AND_SHARE[self.data][0]} ~ ."
         return train(formula, self.rows()[0], self.method, seed=self.seed, **self.options, **more)
 
+    def target(self, metric: str) -> float:
+        """How far the tuning table may lie from caret's, as a mean absolute gap."""
+        if self.method in ("treebag", "rf", "gbm"):
+            rmse, share = (0.2, 0.025) if self.method == "treebag" else (0.1, 0.012)
+            return rmse if metric == "RMSE" else share
+        # Mroz's larger trees have equally good splits, between which R and scikit-learn differ.
+        return 0.006 if (self.data, self.method) == ("Mroz", "rpart") else 1e-6
+
     def caret_outcome(self) -> dict[str, Any]:
         """caret's chosen parameters and test results."""
         return json.loads((FOLDER / "caret" / "outcomes.json").read_text())[self.name]

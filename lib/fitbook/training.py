@@ -62,7 +62,8 @@ def train(
         with its dummies; a pipeline with a ``ColumnTransformer`` receives the named columns.
     tune_length
         How many values of each main parameter the default grid has: 3 by default, or 1 for
-        the parameters that a ``tune_grid`` leaves out.
+        the parameters that a ``tune_grid`` leaves out. For ``cp`` they are the largest values
+        at which the tree changes size or, if it has too few of those, evenly spaced ones.
     tune_grid
         A dict of lists, which are crossed, or a frame with a row for each candidate. For an
         estimator, list the candidates from simple to complex.

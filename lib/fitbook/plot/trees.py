@@ -133,9 +133,11 @@ def tree(fit: Fit | Cart, *, max_depth: int | None = None, ax: Axes | None = Non
     height = (len(edges) - 1) * step + box_height + 2.6 * _LINE
 
     ax = axes(ax, (max(width / 72 + 0.15, 5), height / 72 + 0.15))
-    scale = _fit_into(ax, width, height)
+    room = _size_in_points(ax)
+    scale = min(1.0, room[0] / width, room[1] / height)
     middle = (edges.min() + edges.max()) / 2
-    ax.set(xlim=(middle - width / 2, middle + width / 2), ylim=(height - 2, -2))
+    # Spare width spreads the branches. Spare height would part the rules from their boxes.
+    ax.set(xlim=(middle - width / 2, middle + width / 2), ylim=(room[1] / scale - 2, -2))
 
     def write(x: float, y: float, text: str, size: float = _FONT, **options: object) -> None:
         look: dict = {"ha": "center", "va": "top", "in_layout": False} | options
@@ -169,11 +171,11 @@ def _key(cart: Cart, shown_class: int | None) -> str:
     return f"In a box: class, {share}, share of rows"
 
 
-def _fit_into(ax: Axes, width: float, height: float) -> float:
-    """The factor by which text must shrink for a drawing of this size to fit the Axes."""
+def _size_in_points(ax: Axes) -> tuple[float, float]:
+    """The room that the Axes has once its frame is gone and the figure is laid out."""
     ax.set_axis_off()
     figure = ax.get_figure(root=True)
     if figure and (engine := figure.get_layout_engine()):
         engine.execute(figure)
     points = 72 / ax.figure.dpi
-    return min(1.0, ax.bbox.width * points / width, ax.bbox.height * points / height)
+    return ax.bbox.width * points, ax.bbox.height * points
