@@ -2,7 +2,7 @@ title: From Lines to Forests
 author: The From Lines to Forests contributors
 copyright: "2027"
 only_build_toc_files: true
-exclude_patterns: [.venv, _build, docs, tests, .pytest_cache]
+exclude_patterns: [.venv, .uv, _build, docs, tests, .pytest_cache]
 
 # The one place for the repository's address. Once it is set, pages get a Binder button and a
 # link to the source. The publishing workflow fills it in by itself.

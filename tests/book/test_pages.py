@@ -1,0 +1,91 @@
+"""What the built pages hold."""
+
+import posixpath
+import re
+from urllib.parse import unquote, urlsplit
+
+import jupytext
+import pytest
+
+from built_book import CHAPTERS, HTML, PAGES, article, soup, source
+
+pytestmark = pytest.mark.book
+every_page = pytest.mark.parametrize("name", PAGES)
+
+
+@pytest.mark.parametrize("name", CHAPTERS)
+def test_a_chapter_has_its_parts(name):
+    page = article(name)
+    assert len(page.select("figure figcaption")) >= 4
+    assert page.select(".eqno") or name.endswith("your-own-data")
+    assert page.select("span.output.text_plain"), "no computed number in the prose"
+    assert page.select('a[href^="glossary.html#term-"]')
+    solutions = page.select(".solution.dropdown")
+    assert len(solutions) == len(page.select(".exercise")) >= 3
+    assert all(solution.select(".cell_output") for solution in solutions)
+
+
+@every_page
+def test_images_have_alt_text_and_captions(name):
+    for image in article(name).select("img"):
+        # Sphinx falls back on the file's name.
+        assert len(image["alt"].split()) >= 5
+        assert image.find_parent("figure") or image.find_parent(class_="solution")
+
+
+@every_page
+def test_outputs_are_clean(name):
+    page = article(name)
+    assert not page.select(".stderr, .traceback")
+    for output in page.select(".cell_output, span.output"):
+        text = output.get_text()
+        assert not re.search(r"np\.\w+\(|<[\w.]+[ :].*>| at 0x|fit/s|\bnan\b", text)
+    assert all(pre.get_text().count("\n") <= 30 for pre in page.select(".cell_output pre"))
+    assert all(len(table.select("tr")) <= 22 for table in page.select(".cell_output table"))
+    assert "{eval}" not in page.get_text()
+
+
+@every_page
+def test_no_check_is_skipped(name):
+    # The build would run such a cell late, or never.
+    assert "remove-cell" not in source(name)
+
+
+@every_page
+def test_a_page_is_light(name):
+    path = HTML / f"{name}.html"
+    images = {
+        img["src"] for img in article(name).select("img") if not img["src"].startswith("data:")
+    }
+    assert sum(file.stat().st_size for file in [path, *(path.parent / i for i in images)]) < 4e6
+
+
+@every_page
+def test_every_link_has_a_target(name):
+    for link in soup(name).select("a[href]"):
+        url = urlsplit(link["href"])
+        if url.scheme or link["href"] == "#":
+            continue
+        target = posixpath.normpath(f"chapters/{url.path}") if url.path else f"{name}.html"
+        assert (HTML / target).is_file(), link
+        if url.fragment:
+            assert soup(target.removesuffix(".html")).find(id=unquote(url.fragment)), link
+
+
+def test_each_original_figure_and_equation_has_a_counterpart():
+    rows = {row.td.get_text(): row for row in article("chapters/coming-from-r").select("tbody tr")}
+    originals = [f"Figure 3.{i}" for i in range(1, 21)] + [f"Equation 3.{i}" for i in range(1, 7)]
+    links = [rows[original].a["href"] for original in originals]
+    assert len(set(links)) == len(originals)
+    for original, link in zip(originals, links, strict=True):
+        page, _, label = link.partition(".html#")
+        target = soup(f"chapters/{page}").find(id=label)
+        assert target.img if original.startswith("Figure") else "math" in target["class"]
+
+
+@pytest.mark.parametrize("name", [name for name in PAGES if "kernelspec" in source(name)])
+def test_a_page_offers_its_notebook(name):
+    link = soup(name).select_one('a[href$=".ipynb"]')
+    offered, written = jupytext.read(HTML / "chapters" / link["href"]), source(name)
+    cells = jupytext.reads(written, "md:myst").cells
+    assert [cell.source for cell in offered.cells] == [cell.source for cell in cells]
