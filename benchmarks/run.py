@@ -1,0 +1,124 @@
+"""Times fitbook beside caret and GridSearchCV, and prints the tables of docs/benchmarks.md."""
+
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterator
+from functools import partial
+from math import inf
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import calls
+import workloads
+from measure import Result, measure
+
+Row = list[str]
+Measure = Callable[..., Result]
+FAMILIES = ("rpart", "treebag", "rf", "gbm")
+SIDE_BY_SIDE = ["Work", "Peer", "fitbook (s)", "Peer (s)", "Speed-up", "Peak MB", "CV scores"]
+PEER_CAP_SECONDS = 150
+
+
+def side_by_side(name: str, peer: str, ours: Result, theirs: Result) -> Row:
+    over = "> " if theirs.capped else ""
+    scores = (", ".join(f"{s:#.3g}" for s in r.scores) or "–" for r in (ours, theirs))
+    return [
+        name,
+        peer,
+        f"{ours.seconds:.2f}",
+        f"{over}{theirs.seconds:.2f}",
+        f"{over}{theirs.seconds / ours.seconds:.2f}×",
+        f"{ours.megabytes:,.0f} / {theirs.megabytes:,.0f}",
+        " / ".join(scores),
+    ]
+
+
+def caret(folder: Path, run: Measure) -> Iterator[Row]:
+    """The 14 analyses of the book's R source."""
+    yield SIDE_BY_SIDE
+    totals = [0.0, 0.0]
+    for family in FAMILIES:
+        works = workloads.text_analyses(folder, family)
+        results = [run(side, works, cap=inf) for side in ("fitbook", "caret")]
+        totals = [total + result.seconds for total, result in zip(totals, results, strict=True)]
+        yield side_by_side(f"{len(works)} × {family}", "caret", *results)
+    yield [
+        "all 14",
+        "caret",
+        *(f"{t:.2f}" for t in totals),
+        f"{totals[1] / totals[0]:.2f}×",
+        "",
+        "",
+    ]
+
+
+def grids(folder: Path, run: Measure) -> Iterator[Row]:
+    """Its boosting grids and forest tunings, against GridSearchCV."""
+    yield SIDE_BY_SIDE
+    for family, peers in {"gbm": ["scikit-learn", "LGBM"], "rf": ["scikit-learn"]}.items():
+        works = workloads.text_analyses(folder, family)
+        works = [work | {"importance": False} for work in works if "metric" not in work]
+        ours = run("fitbook", works, cap=inf)
+        for peer in peers:
+            yield side_by_side(f"{len(works)} × {family}", peer, ours, run(peer, works, cap=inf))
+
+
+def unseen(folder: Path, run: Measure) -> Iterator[Row]:
+    """Each method on tables that the library was not tuned on."""
+    yield SIDE_BY_SIDE
+    for table in workloads.UNSEEN:
+        for family in (*FAMILIES, "linear"):
+            works = [workloads.unseen(folder, table, family)]
+            ours = run("fitbook", works, cap=inf)
+            for peer in ("caret", "scikit-learn"):
+                theirs = run(peer, works, cap=PEER_CAP_SECONDS)
+                yield side_by_side(f"{table}: {works[0]['method']}", peer, ours, theirs)
+
+
+def growth(folder: Path, run: Measure) -> Iterator[Row]:
+    """Time and memory from 10,000 to 100,000 rows, beside the underlying learner's."""
+    yield ["Method", "Side", "Seconds", "Growth", "Peak MB", "Added MB"]
+    for family in (*FAMILIES, "lm"):
+        grid: Any = {"rf": {"ntree": [50]}, "rpart": {"cp": [0]}}.get(family, {})
+        sizes = [workloads.of_size(folder, rows, family, grid) for rows in (10_000, 100_000)]
+        for side in ("fitbook", "LGBM" if family == "gbm" else "scikit-learn"):
+            small, large = (run(side, [work], cap=inf) for work in sizes)
+            yield [
+                family,
+                side,
+                f"{small.seconds:.2f} → {large.seconds:.2f}",
+                f"{large.seconds / small.seconds:.1f}×",
+                f"{small.megabytes:,.0f} → {large.megabytes:,.0f}",
+                f"{large.megabytes - small.megabytes:,.0f}",
+            ]
+
+
+def single_calls(folder: Path, run: Measure) -> Iterator[Row]:
+    """Single calls. The target is at most 1.5× the library's time, or 10 ms over it."""
+    yield ["Call", "fitbook (ms)", "Library (ms)", "Ratio", "On target"]
+    for name, *both in calls.pairs():
+        ours, theirs = map(calls.milliseconds, both)
+        met = "yes" if ours <= max(1.5 * theirs, theirs + 10) else "**no**"
+        yield [name, f"{ours:,.1f}", f"{theirs:,.1f}", f"{ours / theirs:.2f}", met]
+
+
+SECTIONS = {section.__name__: section for section in (caret, grids, unseen, growth, single_calls)}
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--rscript", default="Rscript", help="an Rscript that has caret")
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
+    arguments = parser.parse_args()
+    with TemporaryDirectory() as folder:
+        for name in arguments.only:
+            print(f"\n{SECTIONS[name].__doc__}\n")
+            rows = SECTIONS[name](Path(folder), partial(measure, rscript=arguments.rscript))
+            for number, row in enumerate(rows):
+                print(f"| {' | '.join(row)} |", flush=True)
+                if not number:
+                    print("|---" * len(row) + "|")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,105 @@
+"""Runs a list of searches with one Python library, and prints their times and scores.
+
+Usage: python sides.py SIDE WORKS.json
+"""
+
+import json
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from math import inf
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import pandas as pd
+from sklearn import ensemble, linear_model, tree
+from sklearn.model_selection import GridSearchCV
+
+import fitbook as fb
+from fitbook.grid import list_candidates
+from fitbook.models import METHODS, pruning
+from fitbook.problem import read_problem
+from fitbook.resampling import draw_resamples
+from workloads import Work
+
+
+def with_fitbook(work: Work, data: pd.DataFrame) -> Callable[[], float]:
+    names = ("tune_length", "tune_grid", "metric", "positive", "seed")
+    options = {name: work[name] for name in names if name in work}
+
+    def search() -> float:
+        fit = fb.train("y ~ .", data, work["method"], resampling=fb.CV(work["folds"]), **options)
+        if work.get("importance"):
+            fit.importance("impurity")
+            fit.importance("permutation")
+        return fit.results[fit.metric][fit.best_index]
+
+    return search
+
+
+def counterpart(method: str, params: dict, y: Any, *, classify: bool, lightgbm: bool) -> Any:
+    """The estimator that a scikit-learn user would write for one of fitbook's candidates."""
+    kind = "Classifier" if classify else "Regressor"
+    lone_tree = getattr(tree, f"DecisionTree{kind}")
+    if method == "rpart":
+        return lone_tree(ccp_alpha=params["cp"] * y.var() * (1 + classify), **pruning.GROWTH)
+    if method == "treebag":
+        member = lone_tree() if classify else lone_tree(ccp_alpha=0.01 * y.var(), **pruning.GROWTH)
+        return getattr(ensemble, f"Bagging{kind}")(member, params["nbagg"])
+    if method == "rf":
+        return getattr(ensemble, f"RandomForest{kind}")(
+            params["ntree"], max_features=params["mtry"], min_samples_split=2 if classify else 6
+        )
+    if method != "gbm":
+        logistic = linear_model.LogisticRegression(C=inf, max_iter=1000)
+        return logistic if classify else linear_model.LinearRegression()
+    shared = {"n_estimators": params["n_trees"], "learning_rate": params["shrinkage"]}
+    leaves, smallest = params["interaction_depth"] + 1, params["n_minobsinnode"]
+    if lightgbm:
+        return getattr(import_module("lightgbm"), f"LGBM{kind}")(
+            **shared, num_leaves=leaves, min_child_samples=smallest, subsample=0.5,
+            subsample_freq=1, min_data_in_bin=1, n_jobs=1, verbosity=-1,
+        )  # fmt: skip
+    return getattr(ensemble, f"GradientBoosting{kind}")(
+        **shared, max_leaf_nodes=leaves, max_depth=None, min_samples_leaf=smallest, subsample=0.5
+    )
+
+
+def with_grid_search(work: Work, data: pd.DataFrame, *, lightgbm: bool) -> Callable[[], float]:
+    # The grid, the folds and the dummies are made before the clock starts.
+    method = METHODS[work["method"]]
+    _, problem = read_problem("y ~ .", data, method, None, [])
+    y, classify = problem.response.values, bool(problem.response.labels)
+    grid = work.get("tune_grid"), work.get("tune_length")
+    models = [
+        counterpart(work["method"], params, y, classify=classify, lightgbm=lightgbm)
+        for params in list_candidates(method, problem.sample(), *grid, work["folds"])
+    ]
+    folds = draw_resamples(fb.CV(work["folds"]), problem.response, None, work["seed"])
+    search = GridSearchCV(
+        models[0],
+        [{k: [v] for k, v in model.get_params(deep=False).items()} for model in models],
+        scoring="accuracy" if classify else "neg_root_mean_squared_error",
+        cv=[(fold.training_rows(len(y)), fold.held_out) for fold in folds],
+        n_jobs=-1,
+    )
+    return lambda: abs(search.fit(problem.matrix, y).best_score_)
+
+
+def main(side: str, path: str) -> None:
+    seconds, scores = 0.0, []
+    for work in json.loads(Path(path).read_text()):
+        data = pd.read_csv(work["csv"])
+        if side == "fitbook":
+            search = with_fitbook(work, data)
+        else:
+            search = with_grid_search(work, data, lightgbm=side == "LGBM")
+        start = perf_counter()
+        scores.append(search())
+        seconds += perf_counter() - start
+    print(json.dumps({"seconds": seconds, "scores": scores}))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
