@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import Ridge
+from sklearn.metrics import get_scorer, roc_auc_score
 from sklearn.model_selection import KFold, LeavePOut
+from sklearn.pipeline import make_pipeline
 
 import fitbook as fb
 from tables import METHODS, only, quick, table
@@ -38,6 +40,8 @@ BAD_TABLES = {
     "case": (with_cell("group", "West"), "'group'.*only in case or spaces.*'West', 'west'"),
     "spaces": (with_cell("group", "west "), "'group'.*only in case or spaces"),
     "blank label": (with_cell("group", " "), "'group' has blank labels"),
+    "totals": (with_cell("group", "Total"), "'group' says 'Total' in one row"),
+    "unknown class": (with_cell("y", "?", DATA.assign(y=DATA.group)), r"'y' is '\?' in rows 4"),
     "lists": (DATA.assign(tags=[[1], [2]] * 75), "'tags' holds values that are neither"),
     "empty column": (DATA.assign(notes=np.nan), "'notes' has no values"),
     "one value": (DATA.assign(y=2.5), r"only one value \(2.5\)"),
@@ -62,6 +66,7 @@ SPREADSHEETS = {
     "bare title": (f"Survey of 2020\n{CSV}", "skiprows="),
     "empty rows": (f"{CSV},,,,\n,,,,\n", "'y' is missing in 2 of 152"),
     "row numbers": (DATA.to_csv(), "index_col=0"),
+    "trailing commas": (CSV.replace("\n", ",\n").replace(",\n", "\n", 1), "index_col=False"),
     "header twice": (CSV + CSV, "numbers stored as text"),
     "total row": (f"{CSV}Total,,,,321.5\n", "'a' holds numbers stored as text.*'Total'"),
     "a column twice": (DATA[[*DATA, "y"]].to_csv(index=False), "'y.1'"),
@@ -107,6 +112,9 @@ def test_linear_models_name_the_columns_with_gaps(response):
         ("y ~ a", {"metric": "Accuracy"}, "Unknown metric 'Accuracy'.*'RMSE', 'MAE', 'R2', 'Cor2'"),
         ("y ~ a", {"metric": "Rsquared"}, "Rsquared is 'Cor2'"),
         ("kind ~ a", {"metric": "ROC"}, "Unknown metric 'ROC'.*'LogLoss'"),
+        ("label ~ a", {"metric": roc_auc_score}, r"y_score.*f\(obs, pred, proba\)"),
+        ("y ~ a", {"metric": get_scorer("r2")}, r"called as f\(obs, pred\)"),
+        ("y ~ a", {"method": make_pipeline(Ridge()), "tune_grid": {"alpha": [1]}}, "mean 'ridge__"),
         ("y ~ a", {"maximize": True}, "worst RMSE"),
         ("y ~ a", {"rule": "1se"}, "Unknown rule '1se'.*'best', 'one_se'"),
         ("y ~ a", {"task": "ranking"}, "Unknown task 'ranking'"),

@@ -94,7 +94,7 @@ def test_a_dask_cluster_gives_the_local_result():
         trees = fb.train("y ~ .", data, ExtraTreesRegressor(5), resampling=fb.CV(3), **options)
         return [trees, *(quick("y ~ . + scale(a)", data, m, **options) for m in METHODS)]
 
-    settings = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    settings = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
     with (
         LocalCluster(host="127.0.0.1", **settings) as cluster,
         Client(cluster) as client,

@@ -58,6 +58,14 @@ def pick(data: pd.DataFrame, name: Hashable) -> pd.Series:
     return column
 
 
+def check_has_values(series: pd.Series) -> None:
+    if series.isna().all():
+        raise ValueError(
+            f"Column {series.name!r} has no values. If the file's rows end in a separator, pandas "
+            "has shifted the columns: pass index_col=False to pd.read_csv. Otherwise, drop it."
+        )
+
+
 def is_numeric(series: pd.Series) -> bool:
     return infer_dtype(series) in _NUMERIC
 
@@ -89,6 +97,7 @@ def as_levels(series: pd.Series, *, declared: bool = False) -> tuple[Array, pd.I
     names, counts = levels.tolist(), np.bincount(codes[codes >= 0], minlength=len(levels))
     if not declared:
         labels.check_not_numbers_or_dates(series.name, names, counts)
+        labels.check_no_total_row(series.name, names, counts)
     labels.check_not_an_id(series.name, names, int(counts.sum()), declared)
     labels.check_spelling(series.name, names)
     return codes, levels
@@ -103,8 +112,7 @@ class Column:
 
     @classmethod
     def inspect(cls, series: pd.Series, *, categorical: bool) -> "Column":
-        if series.isna().all():
-            raise ValueError(f"Column {series.name!r} has no values. Drop it.")
+        check_has_values(series)
         if is_numeric(series) and not categorical:
             return cls(series.name)
         _, levels = as_levels(series, declared=categorical)

@@ -11,6 +11,8 @@ import pandas as pd
 from fitbook.arrays import Array, Prediction
 from fitbook.response import Response
 
+_NOT_PREDICTIONS = {"estimator", "proba", "y_score", "y_proba", "y_prob", "pred_decision"}
+
 
 @dataclass(frozen=True, eq=False)
 class CustomMetric:
@@ -27,7 +29,15 @@ class CustomMetric:
         cls, function: Callable[..., float], response: Response, index: pd.Index, taken: set[str]
     ) -> "CustomMetric":
         name = getattr(function, "__name__", "")
-        metric = cls(function, response, index, name, "proba" in signature(function).parameters)
+        parameters = list(signature(function).parameters)
+        # Given classes where it expects scores, roc_auc_score would quietly give a wrong number.
+        if _NOT_PREDICTIONS & set(parameters[:2]):
+            raise ValueError(
+                f"A metric is called as f(obs, pred), but {name or function} takes "
+                f"({', '.join(parameters[:2])}). For probabilities, use 'ROC', 'AP' or 'LogLoss', "
+                "or write f(obs, pred, proba), where proba has a column a class."
+            )
+        metric = cls(function, response, index, name, "proba" in parameters)
         usable = name.isidentifier() and name not in taken
         return metric if usable else replace(metric, name="custom")
 

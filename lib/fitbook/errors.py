@@ -24,7 +24,9 @@ def unknown(kind: str, name: Any, valid: Iterable[Any], hint: str = "") -> Value
     """The error for a name that is not among the valid ones."""
     valid = list(valid)
     by_spelling = {str(option).casefold(): option for option in valid}
-    close = get_close_matches(str(name).casefold(), by_spelling, n=1)
+    spelling = str(name).casefold()
+    in_pipeline = [option for option in by_spelling if option.endswith(f"__{spelling}")]
+    close = in_pipeline or get_close_matches(spelling, by_spelling, n=1)
     guess = f" Did you mean {by_spelling[close[0]]!r}?" if close else ""
     choices = listing(valid, most=40) or "none"
     return ValueError(f"Unknown {kind} {name!r}.{guess} Valid: {choices}. {hint}".strip())

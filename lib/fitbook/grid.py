@@ -86,6 +86,9 @@ def share_fits(candidates: list[Params], staged: str | None) -> list[list[int]]:
     return list(groups.values())
 
 
+def show_value(value: Any) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
 def describe(params: Params) -> str:
-    shown = (f"{v:.4g}" if isinstance(v, float) else repr(v) for v in params.values())
-    return ", ".join(f"{name} = {value}" for name, value in zip(params, shown, strict=True))
+    return ", ".join(f"{name} = {show_value(value)}" for name, value in params.items())

@@ -16,6 +16,9 @@ _DATE = re.compile(
     rf"|{_MONTH}\s\d{{1,2}},?\s\d{{4}}|\d{{1,2}}:\d\d\b)",
     re.IGNORECASE,
 )
+_TOTAL = re.compile(
+    r"\s*((grand |sub-?)?totals?|sum|average|합계|총계|소계|평균):?\s*", re.IGNORECASE
+)
 _FEW_LEVELS = 10
 
 
@@ -45,9 +48,18 @@ def check_not_numbers_or_dates(name: Hashable, levels: Sequence[Any], counts: Ar
         )
 
 
+def check_no_total_row(name: Hashable, levels: Sequence[Any], counts: Array) -> None:
+    for level, count in zip(levels, counts, strict=True):
+        if count == 1 and _TOTAL.fullmatch(str(level)):
+            raise ValueError(
+                f"Column {name!r} says {level!r} in one row, which looks like a row of totals. "
+                'Drop that row or, if it is data, say so with .astype("category").'
+            )
+
+
 def check_not_an_id(name: Hashable, levels: Sequence[Any], rows: int, declared: bool) -> None:
     """Refuse labels that hardly repeat, allowing more in a column declared as categories."""
-    if len(levels) > max(_FEW_LEVELS, rows * (0.9 if declared else 0.5)):
+    if len(levels) > _FEW_LEVELS and len(levels) >= rows * (0.9 if declared else 0.5):
         raise ValueError(
             f"Column {name!r} looks like an ID: it has {len(levels):,} different values in "
             f"{rows:,} rows ({listing(levels, 3)}). Drop it, or make it the index."

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fitbook.arrays import Array
-from fitbook.columns import as_levels, as_numbers, is_numeric
+from fitbook.columns import as_levels, as_numbers, check_has_values, is_numeric
 from fitbook.errors import MAX_CLASSES, check_limit, listing, unknown
 
 REGRESSION, CLASSIFICATION = TASKS = ("regression", "classification")
@@ -24,6 +24,7 @@ def infer_task(series: pd.Series) -> str:
 def check_complete(series: pd.Series) -> None:
     if series.empty:
         raise ValueError(f"Column {series.name!r} has no rows.")
+    check_has_values(series)
     if (gaps := series.isna().to_numpy()).any():
         raise ValueError(
             f"Column {series.name!r} is missing in {gaps.sum():,} of {len(series):,} rows "
@@ -60,6 +61,12 @@ class Response:
                 "or fit a regression."
             )
         codes, classes = as_levels(series, declared=numeric)
+        if "?" in classes.tolist():
+            rows = series.index[series == "?"]
+            raise ValueError(
+                f"The response {series.name!r} is '?' in rows {listing(rows)}. "
+                "If that marks a gap, drop those rows; if it is a class, rename it."
+            )
         check_limit(f"classes in {series.name!r}", len(classes), MAX_CLASSES, "Merge rare ones.")
         return cls(series.name, codes, classes)
 

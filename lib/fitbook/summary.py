@@ -3,7 +3,7 @@
 import pandas as pd
 
 from fitbook.errors import listing
-from fitbook.grid import describe
+from fitbook.grid import describe, show_value
 from fitbook.tuning import Tuning
 
 _MOST_ROWS = 10
@@ -35,7 +35,8 @@ def _data(tuning: Tuning) -> str:
 def _table(tuning: Tuning, shown: list[str], winner: int) -> pd.DataFrame:
     results, metric = tuning.results(), shown[0]
     spread = [f"{metric}SD"] if len(tuning.scores[metric]) > 1 else []
-    table = results[[*tuning.varied, metric, *spread, *shown[1:]]]
+    settings = results[tuning.varied].map(show_value)
+    table = settings.join(results[[metric, *spread, *shown[1:]]])
     if len(table) > _MOST_ROWS:
         ranked = results[metric].sort_values(ascending=not tuning.maximize[metric], kind="stable")
         leading = ranked.index[:_MOST_ROWS].tolist()

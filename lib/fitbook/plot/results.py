@@ -155,7 +155,7 @@ def comparison(result: Comparison, *, paired: bool = False, ax: Axes | None = No
     rows = np.arange(len(table))
     dots = scores[table.index].to_numpy()
     heights = np.broadcast_to(rows + 0.22, dots.shape)
-    ax.scatter(dots, heights, s=12, color="0.65", linewidths=0, label="one resample")
+    ax.scatter(dots, heights, s=12, color=GREY, alpha=0.45, linewidths=0, label="one resample")
     reach = table["upper"] - table["mean"]
     ax.errorbar(
         table["mean"], rows, xerr=reach, fmt="o", color=COLOURS[0], label="mean, 95% interval"
