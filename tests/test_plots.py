@@ -95,7 +95,7 @@ def test_four_parameters_make_small_multiples():
 def test_tuning_takes_parameters_that_are_not_numbers():
     grid = {"weights": ["uniform", "distance"], "n_neighbors": [9, 3]}
     fit = fb.train("y ~ a", table(), KNeighborsRegressor(), tune_grid=grid)
-    assert {"uniform", "n_neighbors = 3"} <= set(texts(fb.plot.tuning(fit)))
+    assert {"uniform", "n_neighbors", "3"} <= set(texts(fb.plot.tuning(fit)))
 
 
 def test_the_roc_legend_gives_the_area(mroz):

@@ -58,7 +58,7 @@ def tuning(fit: Fit, *, metric: str | None = None, ax: Axes | None = None) -> Ax
     for row, row_of_panels in zip(rows, panels, strict=True):
         for column, panel in zip(columns, row_of_panels, strict=True):
             here = points[(points["row"] == row) & (points["column"] == column)]
-            legend |= _draw_lines(panel, here, _levels(points["line"]), varied)
+            legend |= _draw_lines(panel, here, _levels(points["line"]))
             legend |= _draw_marks(panel, here, points, marks, maximize=fit.tuning.maximize[metric])
             _scale_x(panel, points["x"])
             facets = zip(varied[2:], (column, row), strict=False)
@@ -68,8 +68,10 @@ def tuning(fit: Fit, *, metric: str | None = None, ax: Axes | None = None) -> Ax
         row_of_panels[0].set_ylabel(literal(f"Resampled {metric}"))
     for panel in panels[-1]:
         panel.set_xlabel(literal(varied[0]))
-    outside: dict = {"loc": "upper left", "bbox_to_anchor": (1, 1), "fontsize": 8.5}
-    ax.legend(legend.values(), legend.keys(), labelspacing=0.7, **(outside if varied[1:] else {}))
+    place: dict[str, Any] = {}
+    if len(varied) > 1:
+        place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "title": literal(varied[1])}
+    ax.legend(legend.values(), legend.keys(), labelspacing=0.6, alignment="left", **place)
     return finish(ax)
 
 
@@ -95,7 +97,7 @@ def _small_multiples(ax: Axes, n_rows: int, n_columns: int) -> list[list[Axes]]:
     return panels
 
 
-def _draw_lines(ax: Axes, points: pd.DataFrame, levels: list[Any], names: list[str]) -> dict:
+def _draw_lines(ax: Axes, points: pd.DataFrame, levels: list[Any]) -> dict:
     if pd.api.types.is_numeric_dtype(points["x"]):
         points = points.sort_values("x")
     if len(levels) == 1:
@@ -107,7 +109,7 @@ def _draw_lines(ax: Axes, points: pd.DataFrame, levels: list[Any], names: list[s
     for position, level in enumerate(levels):
         line = points[points["line"] == level]
         look: dict = nth_look(position) | {"color": shades[position], "ms": 3.5, "lw": 1.1}
-        (legend[f"{literal(names[1])} = {level}"],) = ax.plot(line["x"], line["mean"], **look)
+        (legend[str(level)],) = ax.plot(line["x"], line["mean"], **look)
     return legend
 
 
@@ -118,7 +120,7 @@ def _draw_marks(
     best = points.iloc[marks["best"]]
     if "one_se" in marks:
         limit = best["mean"] + best["error"] * (-1 if maximize else 1)
-        legend["1 SE from the best"] = ax.axhline(limit, color=GREY, ls="--", lw=1, zorder=1)
+        legend["1 SE from best"] = ax.axhline(limit, color=GREY, ls="--", lw=1, zorder=1)
         if marks["best"] in here.index:
             ax.errorbar([best["x"]], [best["mean"]], [best["error"]], color=COLOURS[1], lw=1.2)
     for rule, label, look in (("best", "best", _BEST), ("one_se", "1SE choice", _ONE_SE)):
