@@ -40,6 +40,8 @@ sphinx:
     napoleon_use_ivar: true
     # The copy button would otherwise take the prompts of the API's examples too.
     copybutton_exclude: .linenos, .gp, .go
+    html_context:
+      default_mode: auto
     html_theme_options:
       # The sidebar has the search box; this would be a second one.
       navbar_persistent: []

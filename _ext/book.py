@@ -32,6 +32,12 @@ def offer_notebook(app: Sphinx, page: str, _template: str, context: dict, _doctr
         context["ipynb_source"] = f"{page}.ipynb"
 
 
+def drop_thebe(_app: Sphinx, _page: str, _template: str, context: dict, _doctree: Any) -> None:
+    """Jupyter Book adds this unused script twice, which is an error in the browser."""
+    scripts = context["script_files"]
+    scripts[:] = [script for script in scripts if "THEBE" not in repr(vars(script)).upper()]
+
+
 def link_repository(_app: Sphinx, config: Config) -> None:
     options = config.html_theme_options
     if options.get("repository_url"):
@@ -47,6 +53,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
     os.environ["TQDM_DISABLE"] = "1"
     app.connect("config-inited", link_repository)
     app.connect("doctree-read", depend_on_inputs)
+    app.connect("html-page-context", drop_thebe)
     # Before the theme builds its download menu, at 501.
     app.connect("html-page-context", offer_notebook, priority=400)
     return {"parallel_read_safe": True}

@@ -21,10 +21,7 @@ class Result:
     seconds: float
     megabytes: float
     scores: list[float]
-
-    @property
-    def capped(self) -> bool:
-        return not self.scores
+    capped: bool = False
 
 
 def _megabytes(processes: list[psutil.Process]) -> float:
@@ -53,7 +50,7 @@ def measure(side: str, works: list[Work], rscript: str, cap: float) -> Result:
             for process in family:
                 with suppress(psutil.Error):
                     process.kill()
-            return Result(cap, peak, [])
+            return Result(cap, peak, [], capped=True)
         with suppress(psutil.TimeoutExpired):
             child.wait(0.25)
     printed = json.loads(child.stdout.readlines()[-1])

@@ -33,23 +33,25 @@ def side_by_side(name: str, peer: str, ours: Result, theirs: Result) -> Row:
     ]
 
 
+def together(results: dict[str, Result]) -> Result:
+    parts = results.values()
+    return Result(sum(r.seconds for r in parts), max(r.megabytes for r in parts), [])
+
+
 def caret(folder: Path, run: Measure) -> Iterator[Row]:
     """The 14 analyses of the book's R source."""
     yield SIDE_BY_SIDE
-    totals = [0.0, 0.0]
+    ours, theirs = {}, {}
     for family in FAMILIES:
         works = workloads.text_analyses(folder, family)
-        results = [run(side, works, cap=inf) for side in ("fitbook", "caret")]
-        totals = [total + result.seconds for total, result in zip(totals, results, strict=True)]
-        yield side_by_side(f"{len(works)} × {family}", "caret", *results)
-    yield [
-        "all 14",
-        "caret",
-        *(f"{t:.2f}" for t in totals),
-        f"{totals[1] / totals[0]:.2f}×",
-        "",
-        "",
-    ]
+        ours[family], theirs[family] = (run(side, works, cap=inf) for side in ("fitbook", "caret"))
+        yield side_by_side(f"{len(works)} × {family}", "caret", ours[family], theirs[family])
+    yield side_by_side("**all 14**", "caret", together(ours), together(theirs))
+    # caret must grow the Mroz forests again to choose by F. A user of fitbook need not.
+    boston, mroz, _ = workloads.text_analyses(folder, "rf")
+    ours["rf"] = run("fitbook", [boston, mroz | {"positive": "no", "then_select": "F"}], cap=inf)
+    yield side_by_side("3 × rf, the third by `select`", "caret", ours["rf"], theirs["rf"])
+    yield side_by_side("**all 14**, with `select`", "caret", together(ours), together(theirs))
 
 
 def grids(folder: Path, run: Measure) -> Iterator[Row]:

@@ -33,6 +33,8 @@ def with_fitbook(work: Work, data: pd.DataFrame) -> Callable[[], float]:
         if work.get("importance"):
             fit.importance("impurity")
             fit.importance("permutation")
+        if "then_select" in work:
+            fit.select(metric=work["then_select"])
         return fit.results[fit.metric][fit.best_index]
 
     return search

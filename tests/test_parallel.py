@@ -25,6 +25,13 @@ def test_any_number_of_workers_gives_the_same_result(method):
     assert one.importance("permutation").equals(three.importance("permutation"))
 
 
+def test_many_rows_are_predicted_as_few_are():
+    new = only("kind", n=6_000, seed=1)
+    for method in ("rf", "gbm"):
+        fit = quick("kind ~ .", only("kind"), method)
+        assert fit.predict_proba(new)[-100:].equals(fit.predict_proba(new[-100:]))
+
+
 def test_the_seed_changes_an_ensemble():
     data = only("y")
     first, second = (quick("y ~ .", data, "rf", seed=seed).predict(data) for seed in (1, 2))

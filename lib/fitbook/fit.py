@@ -34,8 +34,10 @@ class Fit(Report):
         The chosen candidate's row in ``results``.
     best_tune : dict
         The chosen candidate's parameters.
-    metric, rule : str
-        What it was chosen by.
+    metric : str
+        The metric that it was chosen by.
+    rule : str
+        The rule that it was chosen by.
     final_model : sklearn.base.BaseEstimator
         The chosen candidate, fitted to all the training rows. It takes raw frames.
 
@@ -64,7 +66,7 @@ class Fit(Report):
 
     @property
     def model(self) -> Any:
-        """The model inside `final_model`: a `Cart`, a `LinearModel`, and so on."""
+        """The model inside ``final_model``, such as a `~.Cart` or a `~.LinearModel`."""
         return self.final_model.model_
 
     @property
@@ -132,7 +134,7 @@ class Fit(Report):
         return problem.response.probabilities(proba, data.index)
 
     def observed(self, data: pd.DataFrame) -> pd.Series:
-        """The formula's response in ``data``, such as ``log(Salary)``: what `predict` aims at."""
+        """The formula's response in ``data``, such as ``log(Salary)``."""
         return evaluate_response(self.tuning.outcome, data)
 
     def importance(self, kind: str = "impurity") -> pd.Series:

@@ -68,9 +68,9 @@ def held_out(
         partial(_held_out_rise, Fold(problem, resample, stop), params, model_seed(seed, number))
         for number, resample in enumerate(resamples)
     )
-    threads = problem.method.runs_in_threads
+    workers = problem.method.workers(problem.matrix.size, [params], len(resamples))
     try:
-        return np.mean(list(run_jobs(jobs, len(resamples), n_jobs, threads=threads)), axis=0)
+        return np.mean(list(run_jobs(jobs, len(resamples), n_jobs, workers)), axis=0)
     finally:
         stop.raised = True
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from numbers import Integral
 from time import perf_counter
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from joblib import Parallel, delayed
 from joblib.parallel import LokyBackend, get_active_backend
@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 T = TypeVar("T")
+Workers: TypeAlias = Literal["threads", "processes", "processes if slow"]
 
 _SECONDS_WORTH_PROCESSES = 5
 _SECONDS_BEFORE_BAR = 2
@@ -23,10 +24,13 @@ def check_n_jobs(n_jobs: Any) -> None:
 
 
 def run_jobs(
-    jobs: Iterator[Callable[[], T]], total: int, n_jobs: int | None, *, threads: bool
+    jobs: Iterator[Callable[[], T]], total: int, n_jobs: int | None, workers: Workers
 ) -> Iterator[T]:
     """Yield the jobs' results in order. Jobs are built only as workers come free."""
-    results = _in_threads(jobs, n_jobs) if threads else _in_processes(jobs, total, n_jobs)
+    if workers == "threads":
+        results = _in_threads(jobs, n_jobs)
+    else:
+        results = _in_processes(jobs, total, n_jobs or (-1 if workers == "processes" else None))
     in_notebook = "ipykernel" in sys.modules
     if not in_notebook and not (sys.stderr and sys.stderr.isatty()):
         return results

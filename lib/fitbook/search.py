@@ -98,9 +98,10 @@ def search(
                 # Scoring in the job means that predictions never pile up.
                 yield predict if pooled else partial(_score, scorer, resample.held_out, predict)
 
-    total = len(resamples) * len(groups)
+    total, fits = len(resamples) * len(groups), [candidates[group[-1]] for group in groups]
+    workers = problem.method.workers(problem.matrix.size, fits, len(resamples))
     try:
-        results = list(run_jobs(jobs(), total, n_jobs, threads=problem.method.runs_in_threads))
+        results = list(run_jobs(jobs(), total, n_jobs, workers))
     finally:
         stop.raised = True
     if pooled:

@@ -24,7 +24,7 @@ def summarise(tuning: Tuning, metric: str, rule: str) -> list[str | pd.DataFrame
 def _data(tuning: Tuning) -> str:
     problem, labels = tuning.problem, tuning.problem.response.labels
     count = len(problem.design.columns)
-    text = f"{tuning.formula}: {problem.n:,} rows, {count} predictor{'s' * (count > 1)}"
+    text = f"Formula “{tuning.formula}” on {problem.n:,} rows, {count} predictor{'s' * (count > 1)}"
     if labels:
         text += f", classes {listing(labels, 10)}"
     if tuning.positive is not None:

@@ -11,7 +11,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from built_book import HTML, ROOT
+from built_book import HTML, ROOT, source
 
 pytestmark = pytest.mark.book
 
@@ -47,8 +47,8 @@ def test_a_double_click_opens_a_chapter_and_run_all_works(page, lab):
     page.get_by_text("Run All Cells", exact=True).click()
 
     notebook = page.locator(".jp-Notebook")
-    prompts = notebook.locator(".jp-CodeCell .jp-InputPrompt")
-    expect(prompts.last).to_have_text(f"[{prompts.count()}]:", timeout=120_000)
+    last = f"[{source('chapters/least-squares').count('```{code-cell}')}]:"
+    expect(notebook.locator(".jp-CodeCell .jp-InputPrompt").last).to_have_text(last, timeout=90_000)
     expect(notebook.locator('[data-mime-type="application/vnd.jupyter.stderr"]')).to_have_count(0)
     assert notebook.locator(".jp-RenderedImage img").count() >= 4
     assert notebook.locator(".katex").count() > 10

@@ -7,16 +7,29 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
+from joblib import Parallel, cpu_count, delayed
 from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor
+from sklearn.utils import get_tags
 
 from fitbook.arrays import Array, Prediction
 from fitbook.models import pruning
 from fitbook.models.base import Method, Model, Params, Sample
 from fitbook.models.cart import split_gains
 from fitbook.models.scales import RankScale, TargetScale
+from fitbook.parallel import Workers
 
 MAX_TREES = 100_000
+ROWS_WORTH_THREADS = 5_000
+
+
+class _Learner(DecisionTreeRegressor):
+    """Keeps the tags that every fit would otherwise build four times over."""
+
+    _tags = get_tags(DecisionTreeRegressor())
+
+    def __sklearn_tags__(self) -> Any:
+        return self._tags
 
 
 class Member(NamedTuple):
@@ -28,7 +41,7 @@ class Member(NamedTuple):
     def outputs(self, ranks: Array) -> Array:
         if self.stand_in is None:
             return self.tree.predict(ranks).reshape(len(ranks), self.tree.n_outputs)
-        return self.tree.value[self.stand_in[self.tree.apply(ranks)], :, 0]
+        return self.tree.value[self.stand_in, :, 0].take(self.tree.apply(ranks), axis=0)
 
     def gains(self) -> Array:
         left = self.tree.children_left
@@ -51,7 +64,7 @@ def grower(
     (_, ranks), (_, target) = sample.ranked, sample.target
     # Only a checked fit looks for gaps. Without any, checking costs more than a small tree.
     has_gaps = bool(np.isnan(ranks).any())
-    learner = DecisionTreeRegressor(random_state=np.random.RandomState(seed), **options)
+    learner = _Learner(random_state=np.random.RandomState(seed), **options)
 
     def grow(counts: Array) -> Member:
         sample.stop.check()
@@ -82,9 +95,15 @@ class Bag(Model):
         return f"{len(self.members)} trees on bootstrap samples"
 
     def predict(self, X: Array) -> Prediction:
+        if len(X) < ROWS_WORTH_THREADS:
+            return self.target.prediction(self._mean_outputs(X))
+        blocks = map(delayed(self._mean_outputs), np.array_split(X, cpu_count()))
+        return self.target.prediction(np.vstack(Parallel(-1, require="sharedmem")(blocks)))
+
+    def _mean_outputs(self, X: Array) -> Array:
         ranks = self.ranks.apply(X)
         total: Any = sum(member.outputs(ranks) for member in self.members)
-        return self.target.prediction(total / len(self.members))
+        return total / len(self.members)
 
     def gains(self) -> Array:
         mean = np.mean([member.gains() for member in self.members], axis=0)
@@ -113,6 +132,12 @@ class Bagging(Method):
 
     @abstractmethod
     def grower(self, sample: Sample, params: Params, seed: int) -> Callable[[Array], Member]: ...
+
+    def workers(self, cells: int, fits: list[Params], resamples: int) -> Workers:
+        # A small tree holds Python's lock for a third of its time, so threads queue for it.
+        # Many such trees, or many cores, repay the start of worker processes.
+        trees = resamples * sum(params[self.staged] for params in fits)
+        return "processes" if cells <= 20_000 and trees * cpu_count() >= 30_000 else "threads"
 
     def _members(self, sample: Sample, params: Params, seed: int) -> Iterator[Member]:
         counts = islice(bootstrap_counts(len(sample.y), seed), params[self.staged])

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 from fitbook.arrays import Array, Prediction
 from fitbook.design import Design
 from fitbook.models.scales import RankScale, TargetScale
+from fitbook.parallel import Workers
 from fitbook.response import TASKS
 
 Params: TypeAlias = dict[str, Any]
@@ -91,8 +92,6 @@ class Method(ABC):
     design: type[Design] = Design
     accepts_gaps = True
     gives_probabilities = True
-    #: Whether fits can share a process. The tree libraries release Python's lock as they work.
-    runs_in_threads = True
     #: The parameter whose values are all served by one fit, through `predict_stages`.
     staged: str | None = None
 
@@ -106,6 +105,10 @@ class Method(ABC):
     def default_grid(self, sample: Sample, length: int) -> dict[str, Sequence[Any]]:
         """The values to cross where the user gives none."""
         return {}
+
+    def workers(self, cells: int, fits: list[Params], resamples: int) -> Workers:
+        """What suits these fits. The tree libraries release Python's lock as they work."""
+        return "threads"
 
     @abstractmethod
     def fit(self, sample: Sample, params: Params, seed: int) -> Model: ...

@@ -8,11 +8,9 @@ from joblib import cpu_count
 from scipy.special import expit, softmax
 
 from fitbook.arrays import Array, Prediction
-from fitbook.models.bag import MAX_TREES
+from fitbook.models.bag import MAX_TREES, ROWS_WORTH_THREADS
 from fitbook.models.base import Method, Model, Parameter, Params, Sample
 from fitbook.models.scales import RankScale, TargetScale
-
-_ROWS_WORTH_THREADS = 5_000
 
 
 def _lightgbm() -> Any:
@@ -43,7 +41,7 @@ class Boosted(Model):
         return f"{self.booster.num_trees()} boosted trees"
 
     def predict(self, X: Array) -> Prediction:
-        threads = cpu_count() if len(X) >= _ROWS_WORTH_THREADS else 1
+        threads = cpu_count() if len(X) >= ROWS_WORTH_THREADS else 1
         raw = self.booster.predict(self.ranks.apply(X), raw_score=True, num_threads=threads)
         return _from_raw(raw, self.target)
 

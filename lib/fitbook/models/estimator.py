@@ -13,6 +13,7 @@ from sklearn.base import clone, is_classifier, is_regressor
 from fitbook.arrays import Array, Prediction
 from fitbook.design import FrameDesign
 from fitbook.models.base import Method, Model, Parameter, Params, Sample
+from fitbook.parallel import Workers
 from fitbook.response import CLASSIFICATION, REGRESSION
 
 
@@ -39,9 +40,6 @@ class FittedEstimator(Model):
 class Estimator(Method):
     """Tuned by its own parameters, taking the grid's order as simple to complex."""
 
-    # Some estimators share one random generator across threads.
-    runs_in_threads = False
-
     def __init__(self, estimator: Any) -> None:
         self.estimator = clone(estimator)
         self.title = " → ".join(
@@ -56,6 +54,10 @@ class Estimator(Method):
 
     def parameters(self, sample: Sample) -> dict[str, Parameter | None]:
         return dict.fromkeys(self.estimator.get_params())
+
+    def workers(self, cells: int, fits: list[Params], resamples: int) -> Workers:
+        # Some estimators share one random generator across threads.
+        return "processes if slow"
 
     def fit(self, sample: Sample, params: Params, seed: int) -> FittedEstimator:
         estimator = clone(self.estimator).set_params(**clone(params, safe=False))

@@ -11,6 +11,7 @@ from scipy.special import softmax
 
 from fitbook.arrays import Array, Prediction
 from fitbook.models.base import Method, Model, Params, Sample
+from fitbook.parallel import Workers
 from fitbook.response import CLASSIFICATION, REGRESSION
 
 
@@ -97,7 +98,9 @@ class LinearModel(Model):
 
 class Linear(Method):
     accepts_gaps = False
-    runs_in_threads = False
+
+    def workers(self, cells: int, fits: list[Params], resamples: int) -> Workers:
+        return "processes if slow"
 
     @abstractmethod
     def estimate(self, y: Any, X: Any) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, StrMethodFormatter
 
 from fitbook.errors import check_limit
 from fitbook.fit import Fit
@@ -51,9 +51,10 @@ def tuning(fit: Fit, *, metric: str | None = None, ax: Axes | None = None) -> Ax
     for role, name in zip(["x", "line", "column", "row"], [*varied, *[None] * 3], strict=False):
         points[role] = "" if name is None else _plottable(fit.results[name])
     columns, rows = (_levels(points[role]) for role in ("column", "row"))
-    ax = axes(ax, (7.6, 1 + 2.4 * len(rows)) if len(varied) > 2 else (7, 3.9))
+    ax = axes(ax, (7.6, 1 + 2.6 * len(rows)) if len(varied) > 2 else (7, 3.9))
     panels = _small_multiples(ax, len(rows), len(columns)) if len(varied) > 2 else [[ax]]
 
+    how = "Cross-validated" if "cross-validation" in fit.tuning.scheme else "Resampled"
     legend: dict[str, Any] = {}
     for row, row_of_panels in zip(rows, panels, strict=True):
         for column, panel in zip(columns, row_of_panels, strict=True):
@@ -65,10 +66,10 @@ def tuning(fit: Fit, *, metric: str | None = None, ax: Axes | None = None) -> Ax
             if title := "\n".join(literal(f"{name} = {value}") for name, value in facets):
                 panel.set_title(title, size=9, weight="normal", loc="left")
             panel.tick_params(labelleft=panel is row_of_panels[0], labelbottom=row == rows[-1])
-        row_of_panels[0].set_ylabel(literal(f"Resampled {metric}"))
+        row_of_panels[0].set_ylabel(literal(f"{how} {metric}"))
     for panel in panels[-1]:
         panel.set_xlabel(literal(varied[0]))
-    place: dict[str, Any] = {}
+    place: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "ncols": 4}
     if len(varied) > 1:
         place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "title": literal(varied[1])}
     ax.legend(legend.values(), legend.keys(), labelspacing=0.6, alignment="left", **place)
@@ -143,7 +144,7 @@ def _scale_x(ax: Axes, x: pd.Series) -> None:
                 "symlog", linthresh=10 ** np.floor(np.log10(positive.min())), linscale=0.4
             )
         ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        ax.xaxis.set_minor_formatter(NullFormatter())
+        ax.minorticks_off()
         if positive.max() < 100 * positive.min() and x.min() > 0:
             ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     elif pd.api.types.is_integer_dtype(x):
