@@ -24,7 +24,7 @@ def text_analyses(folder: Path, method: str) -> list[Work]:
     for analysis in ANALYSES.values():
         if analysis.method == method:
             data = analysis.rows()[0].rename(columns={"medv": "y", "lfp": "y"})
-            options = analysis.options | {"seed": analysis.seed}
+            options: Work = analysis.options | {"seed": analysis.seed}
             if "tune_grid" in options:
                 options["tune_grid"] = {k: list(v) for k, v in options["tune_grid"].items()}
             options["importance"] = analysis.name in ("boston_rf", "mroz_rf")

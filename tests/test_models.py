@@ -10,6 +10,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression
 
 import fitbook as fb
+from fitbook.models.bag import bootstrap_counts
 from tables import METHODS, RESPONSES, TREE_METHODS, only, quick, table
 
 
@@ -23,6 +24,20 @@ def test_a_stage_equals_a_fit_of_that_size(method, size, response):
 
     separate = pd.concat([results([n]) for n in (3, 8, 12)], ignore_index=True)
     pd.testing.assert_frame_equal(results([12, 3, 8]), separate)
+
+
+@pytest.mark.parametrize("shape", ["smooth", "a long chain of splits"])
+def test_a_bagged_regression_tree_is_rpart_on_its_bootstrap_sample(shape):
+    data = table(2000)[["a", "y"]]
+    if shape != "smooth":
+        data["y"] += 10 * np.sign(np.sin(8 * data.a))
+    fit = fb.train("y ~ a", data, "treebag", tune_grid={"nbagg": [1]}, resampling=fb.CV(2))
+    drawn = data.loc[data.index.repeat(next(bootstrap_counts(len(data), fit.model.seed)))]
+    tree = fb.train("y ~ a", drawn, tune_grid={"cp": [0.01]}, resampling=fb.CV(2))
+    assert_allclose(fit.predict(drawn), tree.predict(drawn), atol=1e-5)
+    assert fit.importance().a == pytest.approx(tree.importance().a)
+    if shape != "smooth":
+        assert tree.model.rules().rule.str.count(" and ").max() >= 6
 
 
 def test_default_grids(boston, mroz):

@@ -22,6 +22,8 @@ def test_a_page_loads_typesets_and_fits_a_phone(page, site, name):
     scrolling = "all => all.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.innerText)"
     assert page.eval_on_selector_all("article .cell pre", scrolling) == []
 
+    assert page.evaluate("document.documentElement.scrollWidth") <= 1280
+
     page.set_viewport_size({"width": 390, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     too_wide = "all => all.filter(e => e.getBoundingClientRect().right > 391).length"

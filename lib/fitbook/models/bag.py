@@ -13,7 +13,6 @@ from sklearn.tree import DecisionTreeRegressor
 from sklearn.utils import get_tags
 
 from fitbook.arrays import Array, Prediction
-from fitbook.models import pruning
 from fitbook.models.base import Method, Model, Params, Sample
 from fitbook.models.cart import split_gains
 from fitbook.models.scales import RankScale, TargetScale
@@ -57,27 +56,18 @@ def bootstrap_counts(n: int, seed: int) -> Iterator[Array]:
         yield np.bincount(rng.integers(n, size=n), minlength=n)
 
 
-def grower(
-    sample: Sample, seed: int, cp: float | None, **options: Any
-) -> Callable[[Array], Member]:
-    """A function from a bootstrap sample's counts to its tree, pruned at ``cp`` if one is given."""
+def tree_grower(sample: Sample, seed: int, **options: Any) -> Callable[..., Member]:
+    """A function from a bootstrap sample's counts, and perhaps a greatest depth, to its tree."""
     (_, ranks), (_, target) = sample.ranked, sample.target
     # Only a checked fit looks for gaps. Without any, checking costs more than a small tree.
     has_gaps = bool(np.isnan(ranks).any())
     learner = _Learner(random_state=np.random.RandomState(seed), **options)
 
-    def grow(counts: Array) -> Member:
+    def grow(counts: Array, max_depth: int | None = None) -> Member:
         sample.stop.check()
+        learner.max_depth = max_depth
         with config_context(skip_parameter_validation=True, assume_finite=not has_gaps):
-            if cp is None:
-                return Member(learner.fit(ranks, target, counts, check_input=has_gaps).tree_)
-            # rpart's smallest node sizes count a row as often as it was drawn; weights do not.
-            rows = np.repeat(np.arange(len(counts)), counts)
-            tree = learner.fit(ranks[rows], target[rows], check_input=has_gaps).tree_
-        children = tree.children_left, tree.children_right
-        complexity = pruning.complexities(*children, tree.impurity * tree.n_node_samples)
-        is_split = pruning.survives(complexity, cp)
-        return Member(tree, pruning.stand_ins(pruning.parents(*children), is_split))
+            return Member(learner.fit(ranks, target, counts, check_input=has_gaps).tree_)
 
     return grow
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fitbook.arrays import Array
-from fitbook.models.bag import MAX_TREES, Bagging, Member, grower
+from fitbook.models.bag import MAX_TREES, Bagging, Member, tree_grower
 from fitbook.models.base import Parameter, Params, Sample
 
 
@@ -29,4 +29,4 @@ class Forest(Bagging):
     def grower(self, sample: Sample, params: Params, seed: int) -> Callable[[Array], Member]:
         # A regression leaves a node of 5 or fewer distinct rows unsplit.
         smallest = 2 if sample.labels else 6
-        return grower(sample, seed, None, max_features=params["mtry"], min_samples_split=smallest)
+        return tree_grower(sample, seed, max_features=params["mtry"], min_samples_split=smallest)

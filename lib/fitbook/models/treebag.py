@@ -3,10 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from fitbook.arrays import Array
 from fitbook.models import pruning
-from fitbook.models.bag import MAX_TREES, Bagging, Member, grower
+from fitbook.models.bag import MAX_TREES, Bagging, Member, tree_grower
 from fitbook.models.base import Parameter, Params, Sample
+
+_CP = 0.01
+_FIRST_DEPTH = 6
 
 
 class Treebag(Bagging):
@@ -20,6 +25,34 @@ class Treebag(Bagging):
         return {"nbagg": [25]}
 
     def grower(self, sample: Sample, params: Params, seed: int) -> Callable[[Array], Member]:
-        if sample.labels:
-            return grower(sample, seed, cp=None)
-        return grower(sample, seed, cp=0.01, **pruning.GROWTH)
+        return tree_grower(sample, seed) if sample.labels else _pruned_grower(sample, seed)
+
+
+def _pruned_grower(sample: Sample, seed: int) -> Callable[[Array], Member]:
+    """Grows rpart's regression trees. A node's size counts a row as often as it was drawn."""
+    rules = pruning.GROWTH
+    smallest_leaf = min(0.5, (rules["min_samples_leaf"] - 0.5) / len(sample.y))
+    grow = tree_grower(sample, seed, min_weight_fraction_leaf=smallest_leaf)
+    depth = _FIRST_DEPTH
+
+    def grow_and_prune(counts: Array) -> Member:
+        nonlocal depth
+        while True:
+            tree = grow(counts, depth).tree
+            size, left, right = (
+                tree.weighted_n_node_samples,
+                tree.children_left,
+                tree.children_right,
+            )
+            risk, can_split = tree.impurity * size, size >= rules["min_samples_split"]
+            # No split below a node can gain more than the node's whole risk, so most of a deep
+            # tree would only be pruned again. Go deeper only while some node could still pay.
+            unfinished = (tree.compute_node_depths() > depth) & can_split & (risk > _CP * risk[0])
+            if depth >= rules["max_depth"] or not unfinished.any():
+                break
+            depth += 2
+        complexity = pruning.complexities(np.where(can_split, left, -1), right, risk)
+        is_split = pruning.survives(complexity, _CP)
+        return Member(tree, pruning.stand_ins(pruning.parents(left, right), is_split))
+
+    return grow_and_prune
