@@ -182,6 +182,10 @@ def test_a_transform_learns_from_the_rows_without_gaps():
     data = table().assign(a=lambda d: d.a.mask(d.index % 9 == 0))
     plain, scaled = (quick(f"y ~ {term} + b", data, "rpart") for term in ("a", "scale(a)"))
     assert_same_model(scaled, data, plain, data)
+    # Between them, the two columns leave no row complete.
+    apart = data.assign(b=data.b.where(data.a.isna()))
+    matrix = quick("y ~ scale(a) + scale(b) + bs(a, df=4)", apart, "rf").tuning.problem.matrix
+    assert_allclose(np.nanmean(matrix[:, :2], axis=0), 0, atol=1e-12)
 
 
 @every_method

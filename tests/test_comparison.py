@@ -22,6 +22,15 @@ def test_intervals_follow_nadeau_and_bengio():
     assert "lm minus each other model" in repr(result)
 
 
+def test_metrics_of_your_own_must_be_the_same_function():
+    metrics = {"right": lambda o, p: (o == p).mean(), "wrong": lambda o, p: (o != p).mean()}
+    fits = {k: quick("label ~ .", only("label"), "rpart", metric=f) for k, f in metrics.items()}
+    with pytest.raises(ValueError, match="not given the same function"):
+        fb.compare(fits)
+    fits["wrong"] = quick("label ~ .", only("label"), "rf", metric=metrics["right"])
+    assert fb.compare(fits).scores.equals(fb.compare(fits, metric="Accuracy").scores)
+
+
 def test_a_fit_does_not_differ_from_itself():
     fit = quick("label ~ .", only("label"), "rpart")
     assert fb.compare({"a": fit, "b": fit}, metric="ROC").differences.p_value.item() == 1

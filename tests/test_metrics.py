@@ -72,6 +72,7 @@ def test_a_class_that_neither_side_holds_keeps_its_place():
     matrix = fb.confusion_matrix(obs=[False, False], pred=[False, False])
     assert matrix.positive is True
     assert matrix.table.to_numpy().tolist() == [[2, 0], [0, 0]]
+    assert fb.score(obs=["no", "no"], pred=["no", "no"], positive="yes").Spec == 1
 
 
 def test_the_positive_class_follows_the_order_of_the_levels():

@@ -140,6 +140,12 @@ def test_glm_copes_with_a_class_that_is_fully_separated():
     assert fb.train("target ~ .", iris, "glm").results.Accuracy[0] > 0.9
 
 
+def test_a_column_that_is_constant_but_for_rounding_is_ignored():
+    data = table().assign(c=lambda d: np.where(d.index == 3, 0.1 + 0.2, 0.3))
+    predicted = fb.train("y ~ a + c", data, "lm").predict(data.assign(c=0.31))
+    assert_allclose(predicted, fb.train("y ~ a", data, "lm").predict(data))
+
+
 def test_a_collinear_column_changes_no_prediction():
     data = table()
     twice = fb.train("y ~ a + b + c", data.assign(c=data.a - 3 * data.b), "lm")

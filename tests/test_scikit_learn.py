@@ -6,7 +6,7 @@ import pytest
 from lightgbm import LGBMRegressor
 from numpy.testing import assert_allclose
 from sklearn.base import clone
-from sklearn.compose import make_column_transformer
+from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.inspection import partial_dependence, permutation_importance
 from sklearn.linear_model import LogisticRegression
@@ -58,6 +58,17 @@ def test_scorers_read_probabilities_rightly_whatever_the_level_order():
             make_pipeline(
                 make_column_transformer((OneHotEncoder(), ["group"]), (StandardScaler(), ["a"])),
                 LogisticRegression(class_weight={"low": 1, "mid": 2, "top": 1}),
+            ),
+            {"logisticregression__C": [0.01, 1]},
+        ),
+        (
+            ["a", "b", "group", "flag"],
+            make_pipeline(
+                make_column_transformer(
+                    (OneHotEncoder(), make_column_selector(dtype_include=["str", bool])),
+                    (StandardScaler(), make_column_selector(dtype_include=["int64", "float64"])),
+                ),
+                LogisticRegression(),
             ),
             {"logisticregression__C": [0.01, 1]},
         ),

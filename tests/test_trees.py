@@ -70,6 +70,13 @@ def test_a_value_at_the_cut_goes_right():
     assert fit.predict(pd.DataFrame({"x": [2.999999999, 3.0]})).tolist() == [10, 20]
 
 
+@pytest.mark.parametrize("centre", [0, 37.504, -126.9784, 1.7e9])
+def test_a_printed_rule_picks_out_its_rows(centre):
+    data = table().assign(a=lambda d: centre + d.a / 1000)
+    for leaf in fb.train("y ~ a", data, tune_grid={"cp": [0]}).model.rules().itertuples():
+        assert len(data.query(leaf.rule.replace("≥", ">="))) == leaf.rows
+
+
 def test_being_missing_can_be_the_rule():
     data = table().assign(a=lambda d: d.a.mask(d.b > 25), y=lambda d: 5.0 * (d.b > 25))
     fit = fb.train("y ~ a", data, tune_grid={"cp": [0.1]})

@@ -78,6 +78,12 @@ def as_numbers(series: pd.Series) -> Array:
             f"Column {series.name!r} is infinite in rows {listing(series.index[infinite])}. "
             "Correct those values or drop the rows."
         )
+    too_long = series.dtype.kind in "iu" and (np.abs(numbers) > 2**53).any()
+    if too_long and pd.Series(numbers).nunique() < series.nunique():
+        raise ValueError(
+            f"Column {series.name!r} has values that differ only past their 16th digit "
+            f"({listing(series.head(2).tolist())}). Subtract a common starting value."
+        )
     return numbers
 
 
@@ -108,18 +114,19 @@ class Column:
     """A predictor as training found it: numeric, or categorical with these levels."""
 
     name: Hashable
+    dtype: Any
     levels: tuple[Any, ...] | None = None
 
     @classmethod
     def inspect(cls, series: pd.Series, *, categorical: bool) -> "Column":
         check_has_values(series)
         if is_numeric(series) and not categorical:
-            return cls(series.name)
+            return cls(series.name, series.dtype)
         _, levels = as_levels(series, declared=categorical)
         check_limit(
             f"levels in column {series.name!r}", len(levels), MAX_LEVELS, "Merge the rare ones."
         )
-        return cls(series.name, tuple(levels.tolist()))
+        return cls(series.name, series.dtype, tuple(levels.tolist()))
 
     def read(self, series: pd.Series) -> Array:
         if self.levels is None:
@@ -145,6 +152,15 @@ class Column:
             return values
         codes = np.nan_to_num(values, nan=-1).astype(int)
         return pd.Categorical.from_codes(codes, categories=pd.Index(self.levels))
+
+    def restore_dtype(self, values: Array) -> pd.Series:
+        """As `restore`, in the training dtype if that is sure to hold the values."""
+        series = pd.Series(self.restore(values))
+        if self.levels is None:
+            holds = self.dtype == np.int64 and not (values % 1).any()
+        else:
+            holds = self.dtype.kind not in "biu" or not series.hasnans
+        return series.astype(self.dtype) if holds else series
 
 
 def read_table(columns: Sequence[Column], data: pd.DataFrame) -> Array:

@@ -120,6 +120,8 @@ def _unlike(first: Fit, other: Fit, metric: str) -> str | None:
         for mine, theirs in zip(a.resamples, b.resamples, strict=True)
     ):
         return "their resamples differ. Train both with the same resampling and seed"
+    if a.custom.get(metric) != b.custom.get(metric):
+        return f"they were not given the same function as the metric {metric!r}"
     if metric in _DEPENDS_ON_POSITIVE and first.positive != other.positive:
         return f"their {metric} refers to different positive classes"
     return None

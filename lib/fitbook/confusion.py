@@ -71,7 +71,7 @@ def confusion_matrix(*, obs: Any, pred: Any, positive: Any = None) -> ConfusionM
     >>> float(matrix.stats["Sensitivity"])
     0.5
     """
-    observed, predicted, _ = read_pair(obs, pred, CLASSIFICATION)
+    observed, predicted, _ = read_pair(obs, pred, CLASSIFICATION, positive)
     classes, code = observed.labels, observed.positive_code(positive)
     counts = metrics.count_pairs(observed.values, predicted[None], len(classes))
     rates = [pd.DataFrame(metrics.one_against_rest(counts, i)) for i in range(len(classes))]

@@ -41,6 +41,12 @@ class CustomMetric:
         usable = name.isidentifier() and name not in taken
         return metric if usable else replace(metric, name="custom")
 
+    @property
+    def fingerprint(self) -> str:
+        """Tells apart two functions of one name, such as two lambdas."""
+        code = getattr(self.function, "__code__", None)
+        return repr((code.co_code, code.co_consts, code.co_names) if code else self.function)
+
     def __call__(self, rows: Array, predicted: Prediction) -> float:
         response, index = self.response, self.index[rows]
         extra: dict[str, Any] = {}

@@ -13,7 +13,7 @@ from formulaic.errors import FormulaicError
 from formulaic.parser.types import Factor
 
 from fitbook.arrays import Array
-from fitbook.columns import Column, pick, read_table
+from fitbook.columns import Column, is_numeric, pick, read_table
 from fitbook.errors import MAX_CELLS, check_limit, listing
 from fitbook.formula import FUNCTIONS, PLACEHOLDER, Terms, mentioned, placeholder
 
@@ -39,6 +39,13 @@ def inspect_columns(terms: Terms, data: pd.DataFrame) -> tuple[Column, ...]:
         at: Column.inspect(pick(data, terms.names[at]), categorical=at in declared)
         for at in terms.used
     }
+    elsewhere = mentioned(_DECLARED_CATEGORICAL.sub("", str(terms.terms)))
+    for at in declared.intersection(elsewhere):
+        if is_numeric(pick(data, terms.names[at])):
+            raise ValueError(
+                f"Column {terms.names[at]!r} is used both as a number and inside C(). Add a "
+                "copy of it under another name for one of the two."
+            )
     widths = {at: len(column.levels or [1]) for at, column in columns.items()}
     width = sum(prod(widths[at] for at in mentioned(term)) for term in terms.terms)
     check_limit("cells in the design", len(data) * width, MAX_CELLS, _FEWER_CELLS)
@@ -126,12 +133,17 @@ class Design:
         if constant := [str(term) for term in terms if not mentioned(term)]:
             raise ValueError(f"The term {constant[0]!r} uses no column. Put names in `backticks`.")
         self._inputs = mentioned(terms)
-        # scale() and the splines cannot learn from gaps.
-        learnt_from = [self._slots[at] for at in self._inputs if at in numeric]
-        complete = ~np.isnan(table[:, learnt_from]).any(axis=1)
+        options: dict[str, Any] = {"output": "numpy", "na_action": "ignore"}
+        learnt: dict[str, Any] = {}
+        for term in terms:
+            slots = [self._slots[at] for at in mentioned(term) if at in numeric]
+            # scale() and the splines cannot learn from gaps, so they learn first without them.
+            if (gaps := np.isnan(table[:, slots]).any(axis=1)).any():
+                alone = formulaic.ModelSpec(formulaic.Formula([term]), **options)
+                learnt = self._materialize(alone, table[~gaps]).model_spec.transform_state | learnt
         formula = formulaic.Formula(["1"] * self.terms.intercept + terms, _ordering="none")
-        spec: Any = formulaic.ModelSpec(formula, output="numpy", na_action="ignore")
-        spec = self._materialize(spec, table[complete]).model_spec
+        spec: Any = formulaic.ModelSpec(formula, transform_state=learnt, **options)
+        spec = self._materialize(spec, table).model_spec
         for factor, (kind, _) in spec.encoder_state.items():
             is_column = PLACEHOLDER.fullmatch(factor) or _DECLARED_CATEGORICAL.match(factor)
             # New levels of a computed category would pass unnoticed.
@@ -154,7 +166,8 @@ class Design:
             with np.errstate(all="ignore"):
                 return spec.get_model_matrix(frame, context=FUNCTIONS)
         except FormulaicError as error:
-            raise ValueError(f"The formula failed: {self.terms.spell(error)}") from None
+            hint = " Write a power as x**2." if "^" in str(self.terms) else ""
+            raise ValueError(f"The formula failed: {self.terms.spell(error)}{hint}") from None
 
 
 class FrameDesign(Design):
@@ -169,7 +182,8 @@ class FrameDesign(Design):
 
     def matrix(self, table: Array) -> pd.DataFrame:
         pairs = zip(self.columns, table.T, strict=True)
-        return pd.DataFrame({column.name: column.restore(values) for column, values in pairs})
+        # A pipeline may pick its columns by dtype.
+        return pd.DataFrame({column.name: column.restore_dtype(v) for column, v in pairs})
 
 
 def fit_design(

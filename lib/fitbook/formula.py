@@ -24,6 +24,8 @@ _TOKEN = re.compile(
     # A bare name is a column unless it is called, or is a keyword argument.
     r"|(?<![\w.])(?P<bare>[^\W\d][\w.]*+)(?!\s*(?:\(|=(?!=)))"
 )
+_CALL = re.compile(r"\w\(.*?\)|\{.*?\}")
+_BARE_NUMBER = re.compile(r"(?:^|[-+:])\s*([\d.]*\d)(?!\w)")
 PLACEHOLDER = re.compile(r"_c(\d+)_")
 
 
@@ -84,6 +86,12 @@ def parse(
         raise ValueError(f"Duplicate column names: {listing(sorted(repeated))}. Rename them.")
 
     left, right = _hide_names(formula, positions)
+    for number in _BARE_NUMBER.findall(_CALL.sub("", right)):
+        if number in positions:
+            raise ValueError(
+                f"In a formula {number} is a number, but the data have a column of that name. "
+                f"Write `{number}` in backticks for the column, or rename it."
+            )
     excluded = {*mentioned(left), *(positions[str(name)] for name in not_predictors)}
     dot = [placeholder(at) for at in range(len(names)) if at not in excluded]
     response, predictors = (_parse_side(side, formula, names, dot) for side in (left, right))
@@ -91,8 +99,9 @@ def parse(
         raise ValueError(f"The formula {formula!r} must have one response to the left of ~.")
     if not predictors.terms:
         raise ValueError(f"The formula {formula!r} leaves no predictors.")
-    if response.sole_column in predictors.used:
-        raise ValueError(f"The response {str(response)!r} is also a predictor. Remove it.")
+    if len(response.used) == 1 and response.used[0] in predictors.used:
+        name = names[response.used[0]]
+        raise ValueError(f"The response {name!r} is also a predictor. Remove it.")
     for at in sorted(set(predictors.used) - set(mentioned(right))):
         check_meant(str(names[at]), positions)
     return response, predictors

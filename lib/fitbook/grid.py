@@ -21,17 +21,19 @@ def list_candidates(
     method: Method, sample: Sample, tune_grid: Any, tune_length: int | None, n_resamples: int
 ) -> list[Params]:
     """Cross the user's grid with the default values of the parameters that it leaves out."""
+    parameters = method.parameters(sample)
+    ordered = {name: parameter for name, parameter in parameters.items() if parameter}
+    if tune_length is not None and parameters and not ordered:
+        raise ValueError(f"{method.title} has no default grid for tune_length. Give a tune_grid.")
     if tune_length is None:
         tune_length = 3 if tune_grid is None else 1
     check_whole("tune_length", tune_length, 1)
     check_limit("values in tune_length", tune_length, MAX_TUNE_LENGTH, "Lower it.")
-    parameters = method.parameters(sample)
     axes = _read_grid({} if tune_grid is None else tune_grid)
     given = [name for names in axes for name in names]
     for name in given:
         if name not in parameters:
             raise unknown("tune_grid key", name, parameters)
-    ordered = {name: parameter for name, parameter in parameters.items() if parameter}
     if set(ordered) - set(given):
         defaults = method.default_grid(sample, tune_length)
         axes |= {(name,): values for name, values in defaults.items() if name not in given}

@@ -21,7 +21,7 @@ def by_impurity(problem: Problem, model: Model) -> Array:
     gains = model.gains()
     if gains is None:
         raise ValueError(
-            f'{problem.method.title} has no splits to credit. Use kind="permutation" instead.'
+            f'{problem.method.title} gives no impurity importance. Use kind="permutation".'
         )
     totals = np.zeros(len(problem.design.columns))
     for feature, gain in zip(problem.design.features, gains, strict=True):

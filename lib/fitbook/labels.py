@@ -8,12 +8,15 @@ from typing import Any
 from fitbook.arrays import Array
 from fitbook.errors import listing
 
-_NUMBER = re.compile(r"[-+−($€£¥₩\s]*(?:[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?|inf)[-)%$€£¥₩원\s]*")
+_NUMBER = re.compile(
+    r"[-+−($€£¥₩\s]*(?:[.,]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?|inf)[-)%$€£¥₩원\s]*"
+    r"(?:[kmc]?[gm]|lbs?|°[CF])?"
+)
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     r"\s*(?:\d{1,4}([-/.])\s?\d{1,2}\1\s?\d{2,4}|\d{4}([-/.])\s?\d{1,2}\2\s?\d"
     rf"|\d{{4}}-[01]\d\b|\d{{4}}년\s*\d+월|\d{{1,2}}[-\s]{_MONTH}[-\s,]+\d\d"
-    rf"|{_MONTH}\s\d{{1,2}},?\s\d{{4}}|\d{{1,2}}:\d\d\b)",
+    rf"|{_MONTH}\s\d{{1,2}},?\s\d{{4}}|{_MONTH}-\d\d\b|\d{{1,2}}:\d\d\b)",
     re.IGNORECASE,
 )
 _TOTAL = re.compile(
@@ -63,6 +66,7 @@ def check_not_an_id(name: Hashable, levels: Sequence[Any], rows: int, declared: 
         raise ValueError(
             f"Column {name!r} looks like an ID: it has {len(levels):,} different values in "
             f"{rows:,} rows ({listing(levels, 3)}). Drop it, or make it the index."
+            + ("" if declared else ' If they are real categories, use .astype("category").')
         )
 
 

@@ -17,6 +17,8 @@ from fitbook.models.base import Method, Sample, StopSignal
 from fitbook.resampling import Resample
 from fitbook.response import CLASSIFICATION, Response
 
+_FEW_CLASSES = 20
+
 
 def check_gaps(method: Method, design: Design, table: Array) -> None:
     if method.accepts_gaps or not np.isnan(table.sum()):
@@ -66,7 +68,7 @@ def read_problem(
     check_frame(data)
     outcome, predictors = parse(formula, data.columns, not_predictors=not_predictors)
     series = evaluate_response(outcome, data)
-    if task is None and method.tasks == (CLASSIFICATION,):
+    if task is None and method.tasks == (CLASSIFICATION,) and series.nunique() <= _FEW_CLASSES:
         task = CLASSIFICATION
     response = Response.read(series, task)
     response.check_varies()

@@ -14,7 +14,7 @@ from fitbook.response import CLASSIFICATION, Response, check_complete, infer_tas
 
 
 def read_pair(
-    obs: Any, pred: Any, task: str | None, more_classes: tuple[Any, ...] = ()
+    obs: Any, pred: Any, task: str | None, positive: Any = None, more_classes: tuple[Any, ...] = ()
 ) -> tuple[Response, Array, pd.Index]:
     """Match the rows, and return the observed response, the predictions and the row labels."""
     for name, values in (("obs", obs), ("pred", pred)):
@@ -41,10 +41,12 @@ def read_pair(
             f"obs ({listing(seen)}) and pred ({listing(said)}) have no class in common. "
             "Give them the same labels."
         )
+    if len({*seen, *said, *more_classes}) == 1 and positive is not None:
+        more_classes = (positive,)
     classes = _in_level_order([*seen, *said, *more_classes], obs, pred)
     check_limit("classes", len(classes), MAX_CLASSES, "Merge rare ones, or score a regression.")
     check_spelling("obs or pred", classes)
-    read = Column("obs", tuple(classes)).read
+    read = Column("obs", obs.dtype, tuple(classes)).read
     return Response("obs", read(obs).astype(int), pd.Index(classes)), read(pred).astype(int), index
 
 
@@ -104,7 +106,7 @@ def score(
     if proba is not None and not isinstance(proba, pd.DataFrame):
         raise TypeError("proba must be a DataFrame with a column a class.")
     more_classes = () if proba is None else tuple(proba.columns)
-    observed, predicted, index = read_pair(obs, pred, task, more_classes)
+    observed, predicted, index = read_pair(obs, pred, task, positive, more_classes)
     chances = None
     if proba is not None:
         if observed.classes is None:

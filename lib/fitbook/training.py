@@ -86,7 +86,7 @@ def train(
         The class that ``Sens``, ``Precision`` and the like refer to; by default the second.
     task
         ``"regression"`` or ``"classification"``. By default labels, booleans and 0/1 are
-        classes, and so are whole numbers if the method only classifies.
+        classes, and so are up to 20 whole numbers if the method only classifies.
     seed
         Fixes the resamples, which are those of caret after ``set.seed(seed)``, and every other
         random draw, whatever ``n_jobs`` is.
@@ -137,6 +137,7 @@ def train(
         candidates=candidates,
         scores=search(problem, candidates, resamples, scorer, seed, n_jobs),
         maximize=directions,
+        custom={metric: scorer.custom.fingerprint} if scorer.custom else {},
         positive=scorer.positive,
         seed=seed,
         n_jobs=n_jobs,

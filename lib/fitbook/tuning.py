@@ -32,6 +32,8 @@ class Tuning:
     #: For each metric, a row a resample and a column a candidate.
     scores: dict[str, pd.DataFrame]
     maximize: dict[str, bool]
+    #: The fingerprint of a metric of the user's own, by its name. The function is not kept.
+    custom: dict[str, str]
     positive: int | None
     seed: int
     n_jobs: int | None

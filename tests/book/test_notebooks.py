@@ -53,7 +53,7 @@ def test_a_double_click_opens_a_chapter_and_run_all_works(page, lab):
     assert notebook.locator(".jp-RenderedImage img").count() >= 4
     assert notebook.locator(".katex").count() > 10
 
-    prose = " ".join(notebook.locator(".jp-MarkdownCell .myst").all_inner_texts())
+    prose = " ".join(notebook.locator(".jp-MarkdownCell .myst").all_text_contents())
     # The spring constant, which only {eval} can have put there.
     assert "21.5" in prose
     assert "Exercise" in prose

@@ -46,6 +46,7 @@ class Cart(Model):
     right: Array
     feature: Array
     threshold: Array
+    neighbours: Array  # the training values on either side of the threshold
     gaps_go_left: Array
     saw_gaps: Array
     size: Array
@@ -91,6 +92,7 @@ class Cart(Model):
             threshold=np.where(
                 np.isnan(midpoint), np.inf, np.fmax(midpoint, np.nextafter(highest[left], np.inf))
             ),
+            neighbours=np.column_stack([highest[left], lowest[right]]),
             gaps_go_left=tree.missing_go_to_left.astype(bool),
             saw_gaps=gaps[left] + gaps[right] > 0,
             size=size.copy(),
@@ -166,11 +168,11 @@ class Cart(Model):
             name = feature.name if feature.level is None else column.name
             return f"{name} is known", f"{name} is missing"
         if feature.level is None:
-            # Enough digits to tell this cut from the feature's others, and at least four.
-            cuts = set(self.threshold[self.is_split & (self.feature == self.feature[node])])
-            digits = next(d for d in range(4, 18) if len({f"{c:.{d}g}" for c in cuts}) == len(cuts))
-            digits = max(digits, len(f"{abs(cut):.0f}") + 1)
-            sides = [f"{feature.name} {sign} {cut:.{digits}g}" for sign in "<≥"]
+            # Four digits, or as many as keep the rule true of the training rows.
+            below, above = self.neighbours[node]
+            texts = (f"{cut:.{n}g}" for n in range(max(4, len(f"{abs(cut):.0f}") + 1), 18))
+            text = next((t for t in texts if below < float(t) <= above), f"{cut:.17g}")
+            sides = [f"{feature.name} {sign} {text}" for sign in "<≥"]
         else:
             others = [str(level) for level in column.levels or () if str(level) != feature.level]
             negation = f"= {others[0]}" if len(others) == 1 else f"≠ {feature.level}"

@@ -29,10 +29,11 @@ class Basis:
 
     @classmethod
     def fit(cls, X: Array, intercept: bool) -> "Basis":
-        varies = np.ptp(X, axis=0) > 0
-        centre = np.where(varies, X.mean(axis=0), X[0]) * intercept
+        centre = X.mean(axis=0) * intercept
         spread = np.sqrt(((X - centre) ** 2).mean(axis=0))
-        spread[spread == 0] = np.inf
+        # A column that is constant but for rounding has nothing to say.
+        is_constant = np.ptp(X, axis=0) <= 8 * np.finfo(float).eps * np.abs(X[0])
+        spread[(is_constant & intercept) | (spread == 0)] = np.inf
         triangle = np.linalg.qr((X - centre) / spread, mode="r") / np.sqrt(len(X))
         _, lengths, directions = np.linalg.svd(triangle, full_matrices=False)
         kept = lengths > 1e-9
