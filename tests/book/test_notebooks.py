@@ -53,9 +53,9 @@ def test_a_double_click_opens_a_chapter_and_run_all_works(page, lab):
     assert notebook.locator(".jp-RenderedImage img").count() >= 4
     assert notebook.locator(".katex").count() > 10
 
-    prose = " ".join(notebook.locator(".jp-MarkdownCell .myst").all_text_contents())
     # The spring constant, which only {eval} can have put there.
-    assert "21.5" in prose
+    expect(notebook).to_contain_text("21.5 N/m", timeout=60_000)
+    prose = " ".join(notebook.locator(".jp-MarkdownCell .myst").all_text_contents())
     assert "Exercise" in prose
     for raw in ("{eval}", "{term}", "```", "$$", "Unknown"):
         assert raw not in prose

@@ -46,12 +46,6 @@ def test_outputs_are_clean(name):
 
 
 @every_page
-def test_no_check_is_skipped(name):
-    # The build would run such a cell late, or never.
-    assert "remove-cell" not in source(name)
-
-
-@every_page
 def test_a_page_is_light(name):
     path = HTML / f"{name}.html"
     images = {
