@@ -151,6 +151,8 @@ class Logistic(Linear):
         from sklearn.linear_model import LogisticRegression
 
         # statsmodels' MNLogit overflows to NaN when one class is separated, as in the iris data.
-        solver = LogisticRegression(C=np.inf, fit_intercept=False, tol=1e-8, max_iter=1000)
+        solver = LogisticRegression(fit_intercept=False, tol=1e-8, max_iter=1000)
+        # No penalty, which scikit-learn spells differently from version 1.10 on.
+        solver.set_params(**{"alpha": 0} if hasattr(solver, "alpha") else {"C": np.inf})
         by_class = solver.fit(X, y).coef_
         return (by_class[1:] - by_class[0]).T
