@@ -35,4 +35,7 @@ def test_a_plain_install_trains_a_model(source, tmp_path):
         # From the source archive, which shows that it is complete too.
         run("uv", "build", "--out-dir", tmp_path, ROOT)
         (package,) = tmp_path.glob("*.whl")
-    assert run("uv", "run", "--no-project", "--with", package, "python", "-c", USE) == "322\n"
+    assert (
+        run("uv", "run", "--no-project", "--isolated", "--with", package, "python", "-c", USE)
+        == "322\n"
+    )

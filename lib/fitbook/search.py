@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import parallel_config
 
 from fitbook import metrics
 from fitbook.arrays import Array, Prediction
@@ -58,7 +59,11 @@ def _predict(fold: Fold, number: int, candidates: list[Params], seed: int) -> li
     method = fold.problem.method
     try:
         sample, held_out = fold.parts
-        stages = list(method.predict_stages(sample, candidates, held_out, model_seed(seed, number)))
+        # The cores are already shared out, so an estimator must not start workers of its own.
+        with parallel_config(backend="sequential"):
+            stages = list(
+                method.predict_stages(sample, candidates, held_out, model_seed(seed, number))
+            )
         if not all(
             np.isfinite(part).all() for stage in stages for part in stage if part is not None
         ):
