@@ -43,6 +43,9 @@ def test_a_double_click_opens_a_chapter_and_run_all_works(page, lab):
     page.goto(lab)
     page.locator(".jp-DirListing-item", has_text="least-squares.md").dblclick()
     page.get_by_text("| Idle").wait_for()
+    # Prose that has not been rendered yet is passed over by Run All.
+    page.locator(".myst").get_by_text("Longer steps help up to a point").wait_for(state="attached")
+    page.wait_for_timeout(5_000)
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.get_by_text("Run All Cells", exact=True).click()
 
@@ -54,7 +57,7 @@ def test_a_double_click_opens_a_chapter_and_run_all_works(page, lab):
     assert notebook.locator(".katex").count() > 10
 
     # The spring constant, which only {eval} can have put there.
-    expect(notebook).to_contain_text("21.5 N/m", timeout=60_000)
+    expect(notebook).to_contain_text("21.5 N/m", timeout=20_000)
     prose = " ".join(notebook.locator(".jp-MarkdownCell .myst").all_text_contents())
     assert "Exercise" in prose
     for raw in ("{eval}", "{term}", "```", "$$", "Unknown"):

@@ -88,6 +88,8 @@ def slider(
         f'padding:.6em"><span>{escape(label)}</span>'
         f'<input type="range" min="0" max="{len(values) - 1}" value="{start}" autocomplete="off" '
         f'aria-label="{escape(label)}" aria-valuetext="{texts[start]}" oninput="{_SHOW_FRAME}" '
+        # Keeps JupyterLab from taking the arrow keys for its own commands.
+        'data-lm-suppress-shortcuts="true" '
         'style="flex:1;min-width:4em;max-width:22em">'
         f'<span style="min-width:{max(map(len, texts))}ch">{texts[start]}</span></label></div>'
     )
