@@ -99,7 +99,13 @@ class Design:
         return type(self)(self.terms, self.columns, table) if self.learns else self
 
     def matrix(self, table: Array) -> Any:
-        """The features of each row of the table."""
+        """The features of each row of the table, in the form that the model takes."""
+        return self.present(self.numbers(table))
+
+    def present(self, numbers: Array) -> Any:
+        return numbers
+
+    def numbers(self, table: Array) -> Array:
         if self._transforms is None and len(self.features) == len(self.columns):
             return table
         matrix = np.empty((len(self.features), len(table))).T
@@ -119,14 +125,12 @@ class Design:
                 matrix[:, position] = np.where(gaps, np.nan, values)
         return matrix
 
-    def check_row_by_row(self, table: Array) -> None:
+    def check_row_by_row(self, table: Array, numbers: Array) -> None:
         """Refuse a term like ``I(x - np.mean(x))``, which would change with the rows beside it."""
         if all(factor.is_column for factor in self.terms.factors):
             return
-        matrix = Design.matrix(self, table)
         for rows in ([0], [-1], slice(None, None, -2)):
-            apart = Design.matrix(self, table[rows])
-            same = np.isclose(apart, matrix[rows], atol=0, equal_nan=True)
+            same = np.isclose(self.numbers(table[rows]), numbers[rows], atol=0, equal_nan=True)
             if not same.all():
                 raise ValueError(
                     f"The term {self.features[same.all(axis=0).argmin()].name!r} depends on the "
@@ -144,8 +148,8 @@ class WholeDesign(Design):
 class FrameDesign(WholeDesign):
     """The features as a frame, in which a category has pandas' category dtype."""
 
-    def matrix(self, table: Array) -> pd.DataFrame:
-        pairs = zip(self.features, super().matrix(table).T, strict=True)
+    def present(self, numbers: Array) -> pd.DataFrame:
+        pairs = zip(self.features, numbers.T, strict=True)
         return pd.DataFrame(dict(self._series(feature, values) for feature, values in pairs))
 
     def _series(self, feature: Feature, values: Array) -> tuple[Any, Any]:
@@ -179,23 +183,24 @@ def _inspect_columns(terms: Terms, data: pd.DataFrame) -> tuple[Column, ...]:
 
 def fit_design(
     terms: Terms, data: pd.DataFrame, kind: type[Design] = Design
-) -> tuple[Design, Array]:
-    """Check a frame, and return its design and its table."""
+) -> tuple[Design, Array, Any]:
+    """Check a frame, and return its design, its table and its matrix."""
     columns = _inspect_columns(terms, data)
     table = read_table(columns, data)
     design = kind(terms, columns, table)
-    design.check_row_by_row(table)
-    return design, table
+    numbers = design.numbers(table)
+    design.check_row_by_row(table, numbers)
+    return design, table, design.present(numbers)
 
 
 def evaluate_response(terms: Terms, data: pd.DataFrame) -> pd.Series:
     """The left side of a formula: a column, or arithmetic such as ``log(Salary)``."""
     if terms.sole_column is not None:
         return pick(data, terms.names[terms.sole_column])
-    design, table = fit_design(terms, data)
+    design, _, matrix = fit_design(terms, data)
     if design.learns or len(design.features) != 1:
         raise ValueError(
             f"The response {str(terms)!r} must be one number computed from each row alone. "
             'To treat a column as classes, pass task="classification".'
         )
-    return pd.Series(design.matrix(table)[:, 0], index=data.index, name=str(terms))
+    return pd.Series(matrix[:, 0], index=data.index, name=str(terms))

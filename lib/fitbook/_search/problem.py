@@ -17,7 +17,7 @@ from fitbook._data.weights import Weights
 from fitbook._support.arrays import Array
 from fitbook._support.jobs import StopSignal
 from fitbook.errors import listing
-from fitbook.models._base import Method, Sample
+from fitbook.models._base import Method, Parameter, Sample
 
 _FEW_CLASSES = 20
 
@@ -48,11 +48,10 @@ class Problem:
             raise ValueError(f"dummies must be True or False, not {dummies!r}.")
         if dummies not in method.designs:
             raise ValueError(f"{method.title} needs numbers, so it cannot take dummies={dummies}.")
-        response.check_varies()
         weights.check(response)
         if weights.cases is not None or weights.class_weight is not None:
             method.check_takes_weights()
-        design, table = fit_design(predictors, data, method.designs[dummies])
+        design, table, matrix = fit_design(predictors, data, method.designs[dummies])
         if not design.features or all(len(c.levels or ()) == 1 for c in design.columns):
             raise ValueError(
                 f"The predictors ({predictors}) have one level each, so they tell nothing."
@@ -60,11 +59,15 @@ class Problem:
         check_no_summary_row(design.columns, table, None if response.labels else response.values)
         if not method.accepts_gaps:
             check_no_gaps(design, table)
-        return cls(method, response, weights, design, data.index, table, design.matrix(table))
+        return cls(method, response, weights, design, data.index, table, matrix)
 
     @property
     def n(self) -> int:
         return len(self.table)
+
+    @property
+    def parameters(self) -> dict[str, Parameter | None]:
+        return self.method.parameters(len(self.design.features))
 
     def sample(self, threads: int = 1) -> Sample:
         """All the rows."""
