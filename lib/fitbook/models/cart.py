@@ -160,7 +160,8 @@ class Cart(Model):
     def leaves(self, X: Array) -> Array:
         """The leaf that each row falls into."""
         leaf, is_split = np.empty(len(X), dtype=np.intp), self.is_split
-        X, waiting = self.order.in_order(X), [(0, np.arange(len(X)))]
+        # `take` would copy a whole column at every node, were it not contiguous.
+        X, waiting = np.asfortranarray(self.order.in_order(X)), [(0, np.arange(len(X)))]
         while waiting:
             node, rows = waiting.pop()
             if is_split[node] and len(rows):
