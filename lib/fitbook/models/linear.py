@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import lstsq
 from scipy.special import softmax
 
 from fitbook._data.design import Design
@@ -130,6 +131,12 @@ def _by_name(predict: Callable, design: Design, exog: Any = None, *args: Any, **
     return predict(exog, *args, **more)
 
 
+def _least_squares(X: Array, y: Array, weights: Array) -> Array:
+    """By QR. A search has no use for the inverse and the rank that statsmodels also finds."""
+    root = np.sqrt(weights)
+    return lstsq(X * root[:, None], y * root, lapack_driver="gelsy")[0]
+
+
 class Linear(Method):
     designs: Mapping[bool | None, type[Design]] = {None: Design, True: Design}
     accepts_gaps = False
@@ -142,9 +149,8 @@ class Linear(Method):
     def fit(self, sample: Sample, params: Params, seed: int) -> LinearModel:
         basis = Basis.fit(sample.X, sample.design.terms.intercept)
         X = basis.apply(sample.X)
-        if sample.labels:
-            return LinearModel(self, sample, basis, log_odds(X, sample.y, sample.relative_weights))
-        return LinearModel(self, sample, basis, self.estimate(sample.y, X, sample.weights).params)
+        solve = log_odds if sample.labels else _least_squares
+        return LinearModel(self, sample, basis, solve(X, sample.y, sample.relative_weights))
 
 
 class LeastSquares(Linear):
