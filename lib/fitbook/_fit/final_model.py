@@ -51,6 +51,7 @@ class FormulaModel(BaseEstimator):
         cases = read_weights(sample_weight, X)
         rows = rows_that_count(cases, len(X))
         response = Response.read(align(y, X.index, "y").iloc[rows], self._task)
+        response.check_varies()
         weights = Weights(take(cases, rows), self.class_weight)
         problem = Problem.read(
             self.method, self.predictors, X.iloc[rows], response, weights, self.dummies

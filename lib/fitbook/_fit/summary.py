@@ -76,8 +76,8 @@ def _choice(winner: Winner, metric: str, rule: str) -> str:
 
 def _edges(winner: Winner) -> Iterator[str]:
     """Where the winner is at an end of the grid, and the grid could go on."""
-    tuning, problem = winner.tuning, winner.tuning.driver.problem
-    parameters, edges = problem.method.parameters(problem.sample()), []
+    tuning = winner.tuning
+    parameters, edges = tuning.driver.problem.parameters, []
     for name in tuning.varied:
         value, tried = winner.params[name], [params[name] for params in tuning.candidates]
         if not all(isinstance(v, Real) and not isinstance(v, bool) for v in tried):

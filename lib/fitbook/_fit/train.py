@@ -28,7 +28,7 @@ from fitbook._search.search import OutOfBagSearch, Tables, search, search_outwar
 from fitbook._search.selection import Rule, check_rule
 from fitbook._search.tuning import Tuning
 from fitbook._support.arrays import take
-from fitbook._support.jobs import check_n_jobs
+from fitbook._support.jobs import check_n_jobs, count_threads
 from fitbook.errors import check_whole
 from fitbook.models import find_method
 from fitbook.models._bag import Bagging
@@ -159,10 +159,10 @@ def train(
         cases,
         probabilities=learner.gives_probabilities,
     )
-    taken = learner.parameters(problem.sample())
+    taken, all_rows = problem.parameters, problem.sample(count_threads(n_jobs))
     scorer, metric = scorer.including(metric or next(iter(scorer.maximize)), maximize, taken)
     n_resamples = count_resamples(resampling, response, group_codes)
-    candidates = list_candidates(learner, problem.sample(), tune_grid, tune_length, n_resamples)
+    candidates = list_candidates(learner, all_rows, tune_grid, tune_length, n_resamples)
     driver = Driver(problem, draw_resamples(resampling, response, group_codes, seed), seed, n_jobs)
     scorer, rule = scorer.for_parts(driver.scored_parts), rule or learner.default_rule
     check_rule(rule, len(driver.scored_parts))
@@ -177,5 +177,6 @@ def train(
     scheme = " ".join(str(resampling or "none").split())
     tuning = Tuning(driver, scorer, scheme, is_out_of_bag, candidates, scores)
     position = tuning.winner(metric, rule)
-    winner = Winner.fit(tuning, position, out_of_bag.model(candidates[position]))
-    return Fit(request, winner, metric, rule)
+    best = candidates[position]
+    model = out_of_bag.model(best) or driver.fit_to_all(best, all_rows)
+    return Fit(request, Winner(tuning, position, model), metric, rule)

@@ -35,8 +35,8 @@ class Winner:
     model: Model
 
     @classmethod
-    def fit(cls, tuning: Tuning, position: int, model: Model | None = None) -> "Winner":
-        return cls(tuning, position, model or tuning.driver.fit_to_all(tuning.candidates[position]))
+    def fit(cls, tuning: Tuning, position: int) -> "Winner":
+        return cls(tuning, position, tuning.driver.fit_to_all(tuning.candidates[position]))
 
     @property
     def params(self) -> Params:

@@ -88,8 +88,9 @@ class Driver:
         parts = [resample.held_out for resample in self.resamples]
         return [np.concatenate(parts)] if parts and self.is_pooled else parts
 
-    def fit_to_all(self, params: Params) -> Model:
-        sample = self.problem.sample(count_threads(self.n_jobs))
+    def fit_to_all(self, params: Params, sample: Sample | None = None) -> Model:
+        """A sample of all the rows may be passed for the sake of what it has already computed."""
+        sample = sample or self.problem.sample(count_threads(self.n_jobs))
         with progress(None, "Fitting to all the rows"):
             return self.problem.method.fit(sample, params, model_seed(self.seed))
 
@@ -102,10 +103,11 @@ class Driver:
             Fold(problem, resample, number, model_seed(self.seed, number), stop)
             for number, resample in enumerate(self.resamples)
         )
-        jobs = (partial(job, fold, group) for fold in folds for group in groups)
+        # The slowest come first, so that no core is left to finish a long job alone.
+        jobs = (partial(job, fold, group) for fold in folds for group in reversed(groups))
         threads = problem.method.suits_threads
         results = run_jobs(jobs, count * len(groups), self.n_jobs, stop, threads=threads)
-        return [results[at :: len(groups)] for at in range(len(groups))]
+        return [results[at :: len(groups)] for at in reversed(range(len(groups)))]
 
     def predict(self, predict: Predict, groups: list[list[Params]]) -> list[list[Prediction]]:
         """For each group, each of its predictions, joined over all the held-out rows."""

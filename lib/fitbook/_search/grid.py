@@ -27,7 +27,7 @@ def list_candidates(
     n_resamples: int,
 ) -> list[Params]:
     """Cross the user's grid with the default values of the parameters that it leaves out."""
-    parameters = method.parameters(sample)
+    parameters = method.parameters(sample.X.shape[1])
     if tune_length is not None:
         if not method.knows_complexity:
             raise ValueError(

@@ -73,7 +73,7 @@ def search_outwards(
         if not (more := method.extend(candidates, candidates[best])):
             return candidates, tables
         added, both = search(driver, more, scorer), [*candidates, *more]
-        candidates = in_order(both, method.parameters(driver.problem.sample()))
+        candidates = in_order(both, driver.problem.parameters)
         order = [both.index(params) for params in candidates]
         tables = {
             name: pd.DataFrame(np.hstack([table, added[name]])[:, order])

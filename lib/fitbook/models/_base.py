@@ -1,12 +1,12 @@
 """What `train` asks of a method, and of the model that it fits."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf
 from numbers import Real
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from fitbook._support.arrays import Array, Prediction, Threshold
 from fitbook._support.jobs import StopSignal
 from fitbook.models._scales import RankScale, TargetScale, close_wide_gaps
 
+T = TypeVar("T")
 Params: TypeAlias = dict[str, Any]
 Grid: TypeAlias = dict[str, Sequence[Any]]
 
@@ -33,6 +34,14 @@ class Sample:
     #: The threads that one fit may use.
     n_jobs: int = 1
     stop: StopSignal = field(default_factory=StopSignal)
+    _made: dict[tuple, Any] = field(default_factory=dict)
+
+    def once(self, make: Callable[..., T], **options: Any) -> T:
+        """What a method makes of these rows, kept for its other candidates."""
+        key = (make, *sorted(options.items()))
+        if key not in self._made:
+            self._made[key] = make(self, **options)
+        return self._made[key]
 
     @cached_property
     def relative_weights(self) -> Array:
@@ -133,7 +142,7 @@ class Method(ABC):
     def __repr__(self) -> str:
         return self.title
 
-    def parameters(self, sample: Sample) -> dict[str, Parameter | None]:
+    def parameters(self, n_features: int) -> dict[str, Parameter | None]:
         """The parameters, in the order they sort candidates by. ``None`` leaves one unchecked."""
         return {}
 

@@ -20,16 +20,13 @@ class Levels:
 
     features: list[int]
     starts: Array
-    #: What turns each feature's codes into numbers.
-    offsets: Array
 
     @classmethod
-    def of(cls, sizes: dict[int, int], lowest_codes: Array | int = 0) -> "Levels":
-        starts = np.cumsum([0, *sizes.values()])
-        return cls(list(sizes), starts, starts[:-1] - lowest_codes)
+    def of(cls, sizes: dict[int, int]) -> "Levels":
+        return cls(list(sizes), np.cumsum([0, *sizes.values()]))
 
     def number(self, X: Array) -> Array:
-        numbers = X[:, self.features] + self.offsets
+        numbers = X[:, self.features] + self.starts[:-1]
         return np.where(np.isnan(numbers), self.starts[-1], numbers).astype(np.intp)
 
     def recode(self, X: Array, places: Array) -> Array:

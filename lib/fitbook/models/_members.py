@@ -84,18 +84,18 @@ def bootstrap_counts(n: int, seed: int, weights: Array | None = None) -> Iterato
 
 
 def tree_grower(sample: Sample, rng: RandomState, **options: Any) -> Callable[..., Member]:
-    """A function from a bootstrap sample's counts, and perhaps a greatest depth, to its tree."""
+    """A function from a bootstrap sample's counts, and the fewest rows to split, to its tree."""
     (scale, ranks), (_, target) = sample.ranked, sample.target
     # Only a checked fit looks for gaps. Without any, checking costs more than a small tree.
     has_gaps = bool(np.isnan(ranks).any())
     learner, table = _Learner(random_state=rng, **options), Ranks(ranks, scale.many)
     sorter = LevelSorter(scale.many, ranks, target) if scale.many.features else None
 
-    def grow(counts: Array, max_depth: int | None = None) -> Member:
+    def grow(counts: Array, fewest_to_split: int = 2) -> Member:
         sample.stop.check()
         # Each tree orders the levels by its own rows, so that the others stay unseen.
         places = sorter.places(counts) if sorter else None
-        X, learner.max_depth = table.under(places), max_depth
+        X, learner.min_samples_split = table.under(places), fewest_to_split
         with config_context(skip_parameter_validation=True, assume_finite=not has_gaps):
             tree = learner.fit(X, sample.split_target, counts, check_input=has_gaps).tree_
         if sample.split_target is not target:

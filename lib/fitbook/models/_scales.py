@@ -18,7 +18,7 @@ _WIDEST_GAP = 2.0**17
 
 @dataclass(frozen=True, eq=False)
 class RankScale:
-    """Maps a value to the rank of the nearest training value, the median having rank 0.
+    """Maps a value to the rank of the nearest training value, from 0.
 
     The levels of an unordered category are ranked by their mean response.
     """
@@ -28,7 +28,8 @@ class RankScale:
     #: The categories with more than two levels. Their ranks serve as codes.
     many: Levels
     cuts: list[Array]
-    medians: list[int]
+    #: Each feature's median rank, or NaN if it had gaps.
+    medians: Array
 
     @classmethod
     def fit(
@@ -45,12 +46,10 @@ class RankScale:
             )
             # Just short of halfway, so that a midpoint goes up however it was rounded.
             cuts.append(np.maximum(values[:-1] + 0.499 * np.diff(values), values[:-1]))
-            # LightGBM reads a gap as 0 in a column that had none in training.
-            medians.append(int(np.searchsorted(counts.cumsum(), known.sum() / 2)))
-            out[known] = codes - medians[-1]
-        sizes = {feature: size for feature, size in categories.items() if size > 2}
-        many = Levels.of(sizes, -np.array(medians)[list(sizes)])
-        return cls(levels, places, many, cuts, medians), ranks
+            medians.append(counts.cumsum().searchsorted(len(X) / 2) if known.all() else np.nan)
+            out[known] = codes
+        many = Levels.of({feature: size for feature, size in categories.items() if size > 2})
+        return cls(levels, places, many, cuts, np.array(medians, dtype=np.float32)), ranks
 
     def in_order(self, X: Array) -> Array:
         """The matrix with the levels' places for their codes."""
@@ -59,8 +58,8 @@ class RankScale:
     def apply(self, X: Array) -> Array:
         X = self.in_order(X)
         ranks = np.empty(X.shape, dtype=np.float32)
-        for j, (cuts, median) in enumerate(zip(self.cuts, self.medians, strict=True)):
-            ranks[:, j] = np.searchsorted(cuts, X[:, j]) - median
+        for j, cuts in enumerate(self.cuts):
+            ranks[:, j] = np.searchsorted(cuts, X[:, j])
         ranks[np.isnan(X)] = np.nan
         return ranks
 

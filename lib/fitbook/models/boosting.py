@@ -17,6 +17,7 @@ from fitbook.models._scales import RankScale, TargetScale
 #: The numbers of trees that a search with no grid tries first, and those it may go on to.
 _STRETCHES = ([10, 20, 35, 50, 75, 100, 150, 200, 300, 400], [600, 800, 1200, 1600], [2400, 3200])
 _DEPTHS = [1, 2, 4, 8, 16, 32]
+_ONE_QUIET_THREAD = {"num_threads": 1, "verbosity": -1}
 
 
 def _lightgbm() -> Any:
@@ -30,16 +31,29 @@ def _lightgbm() -> Any:
     return lightgbm
 
 
-def _with_codes(ranks: Array, scale: RankScale) -> Array:
-    """Each level of a category, and a gap too, as a code from 0 for LightGBM to divide itself.
-
-    One order would not do here, since what is left to explain changes from tree to tree.
-    """
-    if not scale.many.features:
-        return ranks
-    coded, starts = ranks.copy(), scale.many.starts
-    coded[:, scale.many.features] = np.minimum(scale.many.number(ranks), starts[1:]) - starts[:-1]
+def _coded(ranks: Array, scale: RankScale) -> Array:
+    """The ranks as LightGBM should read them. It is quickest with none below 0."""
+    # It would read a gap as 0, the lowest, in a feature that had none in training.
+    coded = np.where(np.isnan(ranks), scale.medians, ranks)
+    if (many := scale.many).features:
+        # A gap is one more level. LightGBM divides the levels itself: one order would not do,
+        # since what is left to explain changes from tree to tree.
+        coded[:, many.features] = np.minimum(many.number(ranks), many.starts[1:]) - many.starts[:-1]
     return coded
+
+
+def _binned(sample: Sample, seed: int) -> Any:
+    """The rows in LightGBM's bins, which no tuning parameter changes."""
+    (order, ranks), (scale, target) = sample.ranked, sample.target
+    settings = {"min_data_in_bin": 1, "feature_pre_filter": False, "seed": seed}
+    dataset = _lightgbm().Dataset(
+        _coded(ranks, order),
+        sample.y if scale.n_classes else target[:, 0],
+        weight=None if sample.weights is None else sample.relative_weights,
+        categorical_feature=order.many.features,
+        params=settings | _ONE_QUIET_THREAD,
+    )
+    return dataset.construct()
 
 
 def _from_raw(raw: Array, target: TargetScale) -> Prediction:
@@ -61,7 +75,7 @@ class Boosted(Model):
 
     def predict(self, X: Array) -> Prediction:
         threads = self.n_jobs if len(X) >= ROWS_WORTH_THREADS else 1
-        coded = _with_codes(self.ranks.apply(X), self.ranks)
+        coded = _coded(self.ranks.apply(X), self.ranks)
         raw = self.booster.predict(coded, raw_score=True, num_threads=threads)
         return _from_raw(raw, self.target)
 
@@ -75,7 +89,7 @@ class Boosting(Method):
     staged = "n_trees"
     untuned: Mapping[str, Any] = {"n_trees": 100, "interaction_depth": 3}
 
-    def parameters(self, sample: Sample) -> dict[str, Parameter | None]:
+    def parameters(self, n_features: int) -> dict[str, Parameter | None]:
         return {
             "n_trees": Parameter(1, MAX_TREES),
             "interaction_depth": Parameter(1, 1_000),
@@ -124,7 +138,7 @@ class Boosting(Method):
     def predict_stages(
         self, sample: Sample, candidates: list[Params], X: Array, seed: int
     ) -> Iterator[Prediction]:
-        ranks, done = _with_codes(sample.ranked[0].apply(X), sample.ranked[0]), 0
+        ranks, done = _coded(sample.ranked[0].apply(X), sample.ranked[0]), 0
         raw: Any = 0
         for booster in self._boost(sample, candidates, seed):
             # A round that finds no split adds no tree, so count what is there.
@@ -137,7 +151,7 @@ class Boosting(Method):
 
     def _boost(self, sample: Sample, candidates: list[Params], seed: int) -> Iterator[Any]:
         """One booster, yielded as it reaches each candidate's number of trees."""
-        params, (scale, target) = candidates[0], sample.target
+        params, (scale, _) = candidates[0], sample.target
         rows, smallest = len(sample.y), params["n_minobsinnode"]
         if rows < max(4 * smallest, 20):
             raise ValueError(
@@ -155,30 +169,15 @@ class Boosting(Method):
             # which takes a quarter longer.
             "bagging_fraction": (rows // 2 + 1.01) / rows,
             "bagging_freq": 1,
-            "min_data_in_bin": 1,
             # Any two sets of levels, as in R, however rare the levels are.
             "max_cat_to_onehot": 1,
             "max_cat_threshold": MAX_LEVELS,
             "min_data_per_group": 1,
             "cat_smooth": 1,
-            "feature_pre_filter": False,
             "seed": seed,
-            "num_threads": 1,
             "force_row_wise": True,
-            "verbosity": -1,
         }
-        lightgbm = _lightgbm()
-        label = sample.y if scale.n_classes else target[:, 0]
-        weights = None if sample.weights is None else sample.relative_weights
-        order, ranks = sample.ranked
-        dataset = lightgbm.Dataset(
-            _with_codes(ranks, order),
-            label,
-            weight=weights,
-            categorical_feature=order.many.features,
-            params=settings,
-        )
-        booster = lightgbm.Booster(settings, dataset)
+        booster = _lightgbm().Booster(settings | _ONE_QUIET_THREAD, sample.once(_binned, seed=seed))
         rounds = 0
         for candidate in candidates:
             while rounds < candidate["n_trees"]:

@@ -86,7 +86,7 @@ class Estimator(Method):
         if _encodes(estimator):
             self.designs = {None: RawDesign, True: Design, False: RawDesign}
 
-    def parameters(self, sample: Sample) -> dict[str, Parameter | None]:
+    def parameters(self, n_features: int) -> dict[str, Parameter | None]:
         return dict.fromkeys(self.estimator.get_params())
 
     def check_takes_weights(self) -> None:

@@ -1,6 +1,7 @@
 """``"rf"``: a random forest, tuned by ``mtry``."""
 
 from collections.abc import Callable
+from functools import partial
 from math import isqrt
 
 import numpy as np
@@ -19,9 +20,9 @@ class Forest(Bagging):
     title = "Random forest"
     staged = "ntree"
 
-    def parameters(self, sample: Sample) -> dict[str, Parameter | None]:
+    def parameters(self, n_features: int) -> dict[str, Parameter | None]:
         return {
-            "mtry": Parameter(1, sample.X.shape[1]),
+            "mtry": Parameter(1, n_features),
             "nodesize": Parameter(1, complexity_rises=False, optional=True),
             "ntree": Parameter(1, MAX_TREES),
         }
@@ -48,4 +49,5 @@ class Forest(Bagging):
     def grower(self, sample: Sample, params: Params, rng: RandomState) -> Callable[[Array], Member]:
         # A node of this many distinct rows, or fewer, is not split. R's regression counts draws.
         size = params.get("nodesize", 1 if sample.labels else 5)
-        return tree_grower(sample, rng, max_features=params["mtry"], min_samples_split=size + 1)
+        grow = tree_grower(sample, rng, max_features=params["mtry"])
+        return partial(grow, fewest_to_split=size + 1)

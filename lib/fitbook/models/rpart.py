@@ -13,12 +13,16 @@ from fitbook.models.cart import Cart
 _MOST_SUBTREES = 100
 
 
+def _limits(params: Params) -> Params:
+    return {name: value for name, value in params.items() if name != "cp"}
+
+
 class Rpart(Method):
     title = "Decision tree"
     staged = "cp"
     untuned: Mapping[str, Any] = {"cp": pruning.DEFAULT_CP}
 
-    def parameters(self, sample: Sample) -> dict[str, Parameter | None]:
+    def parameters(self, n_features: int) -> dict[str, Parameter | None]:
         return {
             "cp": Parameter(0, 1, whole=False, complexity_rises=False),
             "maxdepth": Parameter(1, 30, optional=True),
@@ -26,7 +30,7 @@ class Rpart(Method):
         }
 
     def caret_grid(self, sample: Sample, length: int) -> Grid:
-        cps = Cart.grow(sample).critical_cps()
+        cps = sample.once(Cart.grow).critical_cps()
         values = cps[:length] if len(cps) >= length else np.linspace(0, cps[0], length)
         return {"cp": values.tolist()}
 
@@ -34,7 +38,7 @@ class Rpart(Method):
         """The whole pruning path, each subtree at the geometric middle of its range of ``cp``."""
         loosest = {"maxdepth": max, "minbucket": min}
         limits = {name: pick(given[name]) for name, pick in loosest.items() if name in given}
-        ends = np.r_[1, Cart.grow(sample, **limits).critical_cps()]
+        ends = np.r_[1, sample.once(Cart.grow, **limits).critical_cps()]
         middles = np.sqrt(ends[:-1] * ends[1:])
         if len(middles) > _MOST_SUBTREES:
             # Every small subtree, and ever fewer of the large ones, which differ little.
@@ -43,13 +47,12 @@ class Rpart(Method):
         return {"cp": middles.tolist()}
 
     def fit(self, sample: Sample, params: Params, seed: int) -> Cart:
-        limits = {name: value for name, value in params.items() if name != "cp"}
-        return Cart.grow(sample, **limits).prune(params["cp"])
+        return sample.once(Cart.grow, **_limits(params)).prune(params["cp"])
 
     def predict_stages(
         self, sample: Sample, candidates: list[Params], X: Array, seed: int
     ) -> Iterator[Prediction]:
-        largest = self.fit(sample, candidates[-1], seed)
+        largest = Cart.grow(sample, **_limits(candidates[-1])).prune(candidates[-1]["cp"])
         leaves, parent = largest.leaves(X), pruning.parents(largest.left, largest.right)
         for params in candidates:
             stand_in = pruning.stand_ins(parent, largest.prune(params["cp"]).is_split)
