@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
-from typing import Any
 
 import numpy as np
 from numpy.random import RandomState
@@ -46,9 +45,10 @@ class Bag(Model):
         return self.target.prediction(np.vstack(in_local_threads(jobs, threads)))
 
     def _mean_outputs(self, X: Array) -> Array:
-        ranks = self.read(X)
-        total: Any = sum(member.outputs(ranks) for member in self.members)
-        return total / len(self.members)
+        ranks, totals = self.read(X), np.zeros((len(X), self.target.n_outputs))
+        for member in self.members:
+            member.vote(totals, ranks)
+        return totals / len(self.members)
 
     def gains(self) -> Array:
         mean = np.mean([member.gains() for member in self.members], axis=0)
@@ -67,7 +67,7 @@ class Bag(Model):
         ranks = self.read(X)
         totals, votes = np.zeros((len(X), self.target.n_outputs)), np.zeros(len(X))
         for member, rows in panel or self.unseen_rows(len(X)):
-            totals[rows] += member.outputs(ranks, rows)
+            member.vote(totals, ranks, rows)
             votes[rows] += 1
         rows = np.flatnonzero(votes)
         return rows, self.target.prediction(totals[rows] / votes[rows, None])
@@ -110,8 +110,8 @@ class Bagging(Method):
         scale, largest = sample.ranked[0], candidates[-1]
         ranks, sizes = Ranks(scale.apply(X), scale.many), {c[self.staged] for c in candidates}
         grow = self.grower(sample, largest, RandomState(seed))
-        total: Any = 0
+        totals = np.zeros((len(X), sample.target[0].n_outputs))
         for size, counts in enumerate(self._samples(sample, largest, seed), start=1):
-            total = total + grow(counts).outputs(ranks)
+            grow(counts).vote(totals, ranks)
             if size in sizes:
-                yield sample.target[0].prediction(total / size)
+                yield sample.target[0].prediction(totals / size)

@@ -5,25 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import RandomState
-from sklearn import config_context
-from sklearn.tree import DecisionTreeRegressor
-from sklearn.utils import get_tags
 
 from fitbook._support.arrays import Array
 from fitbook.models._base import Sample
+from fitbook.models._learner import Learner
 from fitbook.models._levels import Levels, LevelSorter
-from fitbook.models._nodes import Nodes, SparseTree, split_gains
+from fitbook.models._nodes import Nodes, SparseTree, node_outputs, split_gains
 
 _FEW_CLASSES = 32
-
-
-class _Learner(DecisionTreeRegressor):
-    """Keeps the tags that every fit would otherwise build four times over."""
-
-    _tags = get_tags(DecisionTreeRegressor())
-
-    def __sklearn_tags__(self) -> Any:
-        return self._tags
 
 
 class Ranks:
@@ -49,17 +38,23 @@ class Member(NamedTuple):
     stand_in: Array | None = None
 
     def compact(self) -> "Member":
-        return (
-            self._replace(tree=SparseTree(self.tree))
-            if self.tree.n_outputs > _FEW_CLASSES
-            else self
-        )
+        is_bulky = node_outputs(self.tree).shape[1] > _FEW_CLASSES
+        return self._replace(tree=SparseTree(self.tree)) if is_bulky else self
 
     def outputs(self, table: Ranks, rows: Array | None = None) -> Array:
-        ranks = table.under(self.places, rows)
-        if self.stand_in is None:
-            return self.tree.predict(ranks).reshape(len(ranks), self.tree.n_outputs)
-        return self.tree.value[self.stand_in, :, 0].take(self.tree.apply(ranks), axis=0)
+        leaves = self.tree.apply(table.under(self.places, rows))
+        nodes = leaves if self.stand_in is None else self.stand_in[leaves]
+        return node_outputs(self.tree).take(nodes, axis=0)
+
+    def vote(self, totals: Array, table: Ranks, rows: Array | None = None) -> None:
+        """Add its outputs for these rows, by default all, to their totals."""
+        if isinstance(self.tree, SparseTree):
+            shares = self.tree.predict(table.under(self.places, rows))
+            totals[shares.row if rows is None else rows[shares.row], shares.col] += shares.data
+        elif rows is None:
+            totals += self.outputs(table)
+        else:
+            totals[rows] += self.outputs(table, rows)
 
     def gains(self) -> Array:
         left = self.tree.children_left
@@ -86,18 +81,15 @@ def bootstrap_counts(n: int, seed: int, weights: Array | None = None) -> Iterato
 def tree_grower(sample: Sample, rng: RandomState, **options: Any) -> Callable[..., Member]:
     """A function from a bootstrap sample's counts, and the fewest rows to split, to its tree."""
     (scale, ranks), (_, target) = sample.ranked, sample.target
-    # Only a checked fit looks for gaps. Without any, checking costs more than a small tree.
-    has_gaps = bool(np.isnan(ranks).any())
-    learner, table = _Learner(random_state=rng, **options), Ranks(ranks, scale.many)
+    learner, table = Learner(sample, random_state=rng, **options), Ranks(ranks, scale.many)
     sorter = LevelSorter(scale.many, ranks, target) if scale.many.features else None
 
     def grow(counts: Array, fewest_to_split: int = 2) -> Member:
         sample.stop.check()
         # Each tree orders the levels by its own rows, so that the others stay unseen.
         places = sorter.places(counts) if sorter else None
-        X, learner.min_samples_split = table.under(places), fewest_to_split
-        with config_context(skip_parameter_validation=True, assume_finite=not has_gaps):
-            tree = learner.fit(X, sample.split_target, counts, check_input=has_gaps).tree_
+        X, learner.estimator.min_samples_split = table.under(places), fewest_to_split
+        tree = learner.grow(X, counts)
         if sample.split_target is not target:
             mean, rss, _ = Nodes(tree, X).moments(target[:, 0], counts.astype(float))
             tree.value[:, 0, 0], tree.impurity[:] = mean, rss / tree.weighted_n_node_samples

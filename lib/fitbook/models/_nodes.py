@@ -3,14 +3,19 @@
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array, csr_array
 
 from fitbook._support.arrays import Array
 
 
+def node_outputs(tree: Any) -> Array:
+    """A row for each node: its mean, or its share of each class."""
+    return tree.value.reshape(tree.node_count, -1)
+
+
 def split_gains(tree: Any) -> Array:
-    """For each node, the total impurity that its split removes."""
-    total = tree.impurity * tree.weighted_n_node_samples
+    """For each node, the total impurity that its split removes, summed over the outputs."""
+    total = tree.impurity * tree.weighted_n_node_samples * tree.n_outputs
     left, right = tree.children_left, tree.children_right
     return np.where(left >= 0, total - total[left] - total[right], 0)
 
@@ -49,12 +54,16 @@ class Nodes:
             rss[nodes] = rss[left] + rss[right] + gain[nodes]
         return mean, rss, gain
 
+    @property
+    def rows_by_leaf(self) -> Array:
+        return np.argsort(self.leaf)
+
     def reduce(self, operation: np.ufunc, values: Array) -> Array:
-        """For each node and each column of the values, the largest, say, among its rows."""
-        order = np.argsort(self.leaf, kind="stable")
-        leaves, starts = np.unique(self.leaf[order], return_index=True)
+        """The largest, say, of each column in each node. The values follow `rows_by_leaf`."""
+        sizes = np.bincount(self.leaf)
+        leaves = np.flatnonzero(sizes)
         at_leaves = np.zeros((self.count, values.shape[1]), dtype=values.dtype)
-        at_leaves[leaves] = operation.reduceat(values[order], starts)
+        at_leaves[leaves] = operation.reduceat(values, (sizes.cumsum() - sizes)[leaves])
         return self.combine(operation, at_leaves)
 
 
@@ -75,9 +84,11 @@ class SparseTree:
         children = np.column_stack([tree.children_right, tree.children_left])
         self._next = np.where(children < 0, np.arange(len(children))[:, None], children).ravel()
         self._gaps_go_left = tree.missing_go_to_left.astype(bool)
-        self._shares = csr_array(tree.value[:, :, 0] * (self.children_left < 0)[:, None])
+        shares = node_outputs(tree)
+        cells = np.flatnonzero((shares > 0) & (self.children_left < 0)[:, None])
+        self._shares = csr_array((shares.take(cells), divmod(cells, shares.shape[1])), shares.shape)
 
-    def predict(self, X: Array) -> Array:
+    def predict(self, X: Array) -> coo_array:
         nodes, rows = np.zeros(len(X), dtype=np.intp), np.arange(len(X))
         cells, has_gaps, at = X.ravel(), np.isnan(X).any(), nodes.copy()
         while len(rows):
@@ -91,4 +102,4 @@ class SparseTree:
                 at = self._next.take(2 * at + goes_left)
             nodes[rows], on_the_way = at, self.children_left.take(at) >= 0
             rows, at = rows[on_the_way], at[on_the_way]
-        return self._shares[nodes].toarray()
+        return self._shares[nodes].tocoo()

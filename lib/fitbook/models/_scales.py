@@ -69,7 +69,7 @@ class TargetScale:
     """Turns the response into the columns that a regression tree is fitted to, and back.
 
     Classes become 0/1 indicators. The Gini index is the sum of their variances, so a
-    regression tree on them makes exactly the splits of a classification tree, at less cost.
+    regression tree on them makes exactly the splits of a classification tree.
     """
 
     n_classes: int
@@ -94,8 +94,8 @@ class TargetScale:
 
     @property
     def impurity_unit(self) -> float:
-        """The factor from scikit-learn's impurity to a variance or a Gini index."""
-        return self.n_classes or self.spread**2
+        """The factor from the outputs' summed impurity to a variance or a Gini index."""
+        return 2 if self.n_classes == 2 else self.spread**2
 
     def prediction(self, outputs: Array) -> Prediction:
         if not self.n_classes:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from sklearn.tree import DecisionTreeRegressor
 
 from fitbook._data.design import Design
 from fitbook._support.arrays import Array, Prediction, Threshold
 from fitbook.models import _pruning as pruning
 from fitbook.models._base import Model, Sample
+from fitbook.models._learner import Learner
 from fitbook.models._nodes import Nodes, split_gains
 from fitbook.models._rules import Condition, conditions, path_text
 from fitbook.models._scales import RankScale
@@ -59,9 +59,7 @@ class Cart(Model):
     def grow(cls, sample: Sample, **limits: int) -> "Cart":
         (order, ranks), (scale, _), weights = sample.ranked, sample.target, sample.relative_weights
         # The state only breaks ties between equal splits; fixed, it keeps the tree seed-free.
-        grower = DecisionTreeRegressor(random_state=0, **pruning.growth(**limits))
-        has_gaps = bool(np.isnan(ranks).any())
-        tree = grower.fit(ranks, sample.split_target, weights, check_input=has_gaps).tree_
+        tree = Learner(sample, random_state=0, **pruning.growth(**limits)).grow(ranks, weights)
         left, right, nodes = tree.children_left, tree.children_right, Nodes(tree, ranks)
         if scale.n_classes:
             counts = nodes.class_weights(sample.y, scale.n_classes, weights)
@@ -73,7 +71,7 @@ class Cart(Model):
 
         # What each node holds of the feature that it is split on, in the data's units.
         used, own = np.unique(np.maximum(tree.feature, 0), return_inverse=True)
-        X = order.in_order(sample.X)[:, used]
+        X = order.in_order(sample.X)[np.ix_(nodes.rows_by_leaf, used)]
         below, above = nodes.reduce(np.fmax, X)[left, own], nodes.reduce(np.fmin, X)[right, own]
         gaps = nodes.reduce(np.logical_or, np.isnan(X))
         midpoint = np.fmax((below + above) / 2, np.nextafter(below, np.inf))
