@@ -1,10 +1,11 @@
 """Trees fitted to bootstrap samples and averaged: what bagging and forests have in common."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
+from typing import TypeAlias
 
 import numpy as np
 from numpy.random import RandomState
@@ -17,6 +18,8 @@ from fitbook.models._scales import RankScale, TargetScale
 
 #: Fixed, so that the trees are the same for any number of threads.
 _TREES_A_JOB = 7
+#: A tree, and the training rows that were out of its bag.
+Judge: TypeAlias = tuple[Member, Array]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,8 +39,8 @@ class Bag(Model):
     def first(self, size: int) -> "Bag":
         return replace(self, members=self.members[:size])
 
-    def read(self, X: Array) -> Ranks:
-        return Ranks(self.ranks.apply(X), self.ranks.many)
+    def read(self, ranks: Array) -> Ranks:
+        return Ranks(ranks, self.ranks.many)
 
     def predict(self, X: Array) -> Prediction:
         threads = self.n_jobs if len(X) >= ROWS_WORTH_THREADS else 1
@@ -45,7 +48,8 @@ class Bag(Model):
         return self.target.prediction(np.vstack(in_local_threads(jobs, threads)))
 
     def _mean_outputs(self, X: Array) -> Array:
-        ranks, totals = self.read(X), np.zeros((len(X), self.target.n_outputs))
+        ranks = self.read(self.ranks.apply(X))
+        totals = np.zeros((len(X), self.target.n_outputs))
         for member in self.members:
             member.vote(totals, ranks)
         return totals / len(self.members)
@@ -54,23 +58,27 @@ class Bag(Model):
         mean = np.mean([member.gains() for member in self.members], axis=0)
         return mean * self.target.impurity_unit
 
-    def unseen_rows(self, n: int) -> Iterator[tuple[Member, Array]]:
-        """Each tree, with the training rows that were out of its bag."""
+    def unseen_rows(self, n: int) -> Iterator[Judge]:
         samples = bootstrap_counts(n, self.seed, self.weights)
         for member, counts in zip(self.members, samples, strict=False):
             yield member, np.flatnonzero(counts == 0)
 
-    def out_of_bag(
-        self, X: Array, panel: list[tuple[Member, Array]] | None = None
-    ) -> tuple[Array, Prediction]:
-        """The training rows that some tree never saw, each predicted by those trees alone."""
-        ranks = self.read(X)
-        totals, votes = np.zeros((len(X), self.target.n_outputs)), np.zeros(len(X))
-        for member, rows in panel or self.unseen_rows(len(X)):
-            member.vote(totals, ranks, rows)
+    def tally(self, ranks: Array, judges: Iterable[Judge]) -> Array:
+        """For each training row, its judges' summed outputs and, last, their number."""
+        table, votes = self.read(ranks), np.zeros(len(ranks))
+        totals = np.zeros((len(ranks), self.target.n_outputs))
+        for member, rows in judges:
+            member.vote(totals, table, rows)
             votes[rows] += 1
-        rows = np.flatnonzero(votes)
-        return rows, self.target.prediction(totals[rows] / votes[rows, None])
+        return np.column_stack([totals, votes])
+
+    def verdict(self, tally: Array) -> tuple[Array, Prediction]:
+        rows = np.flatnonzero(tally[:, -1])
+        return rows, self.target.prediction(tally[rows, :-1] / tally[rows, -1:])
+
+    def out_of_bag(self, X: Array) -> tuple[Array, Prediction]:
+        """The training rows that some tree never saw, each predicted by those trees alone."""
+        return self.verdict(self.tally(self.ranks.apply(X), self.unseen_rows(len(X))))
 
 
 class Bagging(Method):

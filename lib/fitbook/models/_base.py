@@ -99,6 +99,17 @@ class Model(ABC):
     @abstractmethod
     def predict(self, X: Any) -> Prediction: ...
 
+    def encode(self, X: Any) -> Any:
+        """The first step of `predict`, if it recodes each feature alone. Shuffles can share it."""
+        return X
+
+    def predict_encoded(self, X: Any) -> Prediction:
+        return self.predict(X)
+
+    def splits(self) -> Array | None:
+        """For each feature, how many splits are on it, if the model reads it in no other way."""
+        return None
+
     def gains(self) -> Array | None:
         """For each feature, the mean decrease in impurity from its splits, if it has any."""
         return None

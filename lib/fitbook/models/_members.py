@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import RandomState
 
-from fitbook._support.arrays import Array
+from fitbook._support.arrays import Array, take
 from fitbook.models._base import Sample
 from fitbook.models._learner import Learner
 from fitbook.models._levels import Levels, LevelSorter
@@ -56,11 +56,16 @@ class Member(NamedTuple):
         else:
             totals[rows] += self.outputs(table, rows)
 
-    def gains(self) -> Array:
+    def _by_feature(self, amounts: Array | None) -> Array:
         left = self.tree.children_left
         kept = left >= 0 if self.stand_in is None else self.stand_in[left] == left
-        gains = split_gains(self.tree)[kept]
-        return np.bincount(self.tree.feature[kept], gains, self.tree.n_features)
+        return np.bincount(self.tree.feature[kept], take(amounts, kept), self.tree.n_features)
+
+    def splits(self) -> Array:
+        return self._by_feature(None)
+
+    def gains(self) -> Array:
+        return self._by_feature(split_gains(self.tree))
 
 
 def bootstrap_counts(n: int, seed: int, weights: Array | None = None) -> Iterator[Array]:

@@ -74,10 +74,17 @@ class Boosted(Model):
         return f"{self.booster.num_trees()} boosted trees"
 
     def predict(self, X: Array) -> Prediction:
+        return self.predict_encoded(self.encode(X))
+
+    def encode(self, X: Array) -> Array:
+        return _coded(self.ranks.apply(X), self.ranks)
+
+    def predict_encoded(self, X: Array) -> Prediction:
         threads = self.n_jobs if len(X) >= ROWS_WORTH_THREADS else 1
-        coded = _coded(self.ranks.apply(X), self.ranks)
-        raw = self.booster.predict(coded, raw_score=True, num_threads=threads)
-        return _from_raw(raw, self.target)
+        return _from_raw(self.booster.predict(X, raw_score=True, num_threads=threads), self.target)
+
+    def splits(self) -> Array:
+        return self.booster.feature_importance("split")
 
     def gains(self) -> Array:
         total = self.booster.feature_importance("gain") * self.target.spread**2

@@ -180,6 +180,9 @@ class Cart(Model):
     def predict(self, X: Array) -> Prediction:
         return self.predict_nodes(self.leaves(X))
 
+    def splits(self) -> Array:
+        return np.bincount(self.feature[self.is_split], minlength=len(self.design.features))
+
     def gains(self) -> Array:
         splits = self.is_split
         return np.bincount(self.feature[splits], self.gain[splits], len(self.design.features))
