@@ -59,7 +59,7 @@ def pick(data: pd.DataFrame, name: Hashable) -> pd.Series:
 
 
 def check_has_values(series: pd.Series) -> None:
-    if series.isna().all():
+    if pd.isna(series.array).all():
         raise ValueError(
             f"Column {series.name!r} has no values. If the file's rows end in a separator, pandas "
             "has shifted the columns: pass index_col=False to pd.read_csv. Otherwise, drop it."

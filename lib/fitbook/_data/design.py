@@ -21,14 +21,26 @@ class Feature:
 
     name: str
     sources: tuple[int, ...]
-    #: Its level, if it is a dummy.
-    level: Any = None
+    #: Its level's code, if it is a dummy.
+    code: int | None = None
     #: Its column, if it holds a category's level codes.
     category: Column | None = None
 
 
 def check_cells(count: int) -> None:
     check_limit("cells in the design", count, MAX_CELLS, "Use fewer rows, terms or levels.")
+
+
+def _checked(feature: Feature, values: Array, table: Array) -> Array:
+    """A computed feature's values, with NaN where the table has a gap."""
+    gaps = np.isnan(table[:, feature.sources]).any(axis=1)
+    if (broken := ~np.isfinite(values) & ~gaps).any():
+        raise ValueError(
+            f"The term {feature.name!r} is undefined or infinite where its data are "
+            f"{listing(table[broken, feature.sources[0]].tolist())}. Change the "
+            "transform, or correct those values."
+        )
+    return np.where(gaps, np.nan, values)
 
 
 class Design:
@@ -44,14 +56,19 @@ class Design:
         self._slots = {at: slot for slot, at in enumerate(terms.used)}
         computed = self._terms_to_compute()
         check_cells(len(table) * (len(terms.terms) + sum(self._width(t) - 1 for t in computed)))
-        self._transforms = Transforms(terms, computed, columns, table) if computed else None
+        # With no function in the formula there is nothing to learn, so any row gives the names.
+        shown = table if terms.has_functions else np.zeros((1, len(columns)))
+        self._transforms = Transforms(terms, computed, columns, shown) if computed else None
         names = self._transforms.names if self._transforms else {}
         self.features: list[Feature] = []
-        self._computed: list[int] = []
+        #: By position, the features that need formulaic, and their places in what it returns.
+        self._computed: dict[int, int] = {}
+        place = 0
         for term in terms.terms:
             features = self._features(term, names.get(term.parsed))
-            if term.parsed in names:
-                self._computed += range(len(self.features), len(self.features) + len(features))
+            if not term.is_column:
+                self._computed |= {len(self.features) + i: place + i for i in range(len(features))}
+            place += len(names.get(term.parsed, ()))
             self.features += features
 
     def _terms_to_compute(self) -> list[Term]:
@@ -80,8 +97,8 @@ class Design:
         spelt = [self.terms.spell(name) for name in names or []]
         if column and column.levels:
             # Treatment dummies, for every level or for all but the first.
-            pairs = zip(spelt, column.levels[len(column.levels) - len(spelt) :], strict=True)
-            return [Feature(name, sources, level) for name, level in pairs]
+            first = len(column.levels) - len(spelt)
+            return [Feature(name, sources, code) for code, name in enumerate(spelt, first)]
         return [Feature(name, sources) for name in spelt]
 
     @property
@@ -106,28 +123,22 @@ class Design:
         return numbers
 
     def numbers(self, table: Array) -> Array:
-        if self._transforms is None and len(self.features) == len(self.columns):
+        if (transforms := self._transforms) is None and len(self.features) == len(self.columns):
             return table
         matrix = np.empty((len(self.features), len(table))).T
-        # A column that stands alone is copied; the others are overwritten below.
+        computed = transforms.apply(table) if transforms and self._computed and len(table) else None
         for position, feature in enumerate(self.features):
-            matrix[:, position] = table[:, feature.sources[0]]
-        if self._transforms and self._computed and len(table):
-            for position, values in zip(self._computed, self._transforms.apply(table), strict=True):
-                feature = self.features[position]
-                gaps = np.isnan(table[:, feature.sources]).any(axis=1)
-                if (broken := ~np.isfinite(values) & ~gaps).any():
-                    raise ValueError(
-                        f"The term {feature.name!r} is undefined or infinite where its data are "
-                        f"{listing(table[broken, feature.sources[0]].tolist())}. Change the "
-                        "transform, or correct those values."
-                    )
-                matrix[:, position] = np.where(gaps, np.nan, values)
+            values = table[:, feature.sources[0]]
+            if feature.code is not None:
+                values = np.where(np.isnan(values), np.nan, values == feature.code)
+            elif computed is not None and position in self._computed:
+                values = _checked(feature, computed[self._computed[position]], table)
+            matrix[:, position] = values
         return matrix
 
     def check_row_by_row(self, table: Array, numbers: Array) -> None:
         """Refuse a term like ``I(x - np.mean(x))``, which would change with the rows beside it."""
-        if all(factor.is_column for factor in self.terms.factors):
+        if not self.terms.has_functions:
             return
         for rows in ([0], [-1], slice(None, None, -2)):
             same = np.isclose(self.numbers(table[rows]), numbers[rows], atol=0, equal_nan=True)

@@ -101,6 +101,10 @@ class Terms:
         return [factor for term in self.terms for factor in term.factors]
 
     @property
+    def has_functions(self) -> bool:
+        return not all(factor.is_column for factor in self.factors)
+
+    @property
     def used(self) -> tuple[int, ...]:
         return _distinct(term.sources for term in self.terms)
 

@@ -22,12 +22,13 @@ class Basis:
     @classmethod
     def fit(cls, X: Array, intercept: bool) -> "Basis":
         centre = X.mean(axis=0) * intercept
-        spread = np.sqrt(((X - centre) ** 2).mean(axis=0))
+        # The triangle has the columns' lengths and angles, in few rows.
+        triangle = np.linalg.qr(X - centre, mode="r") / np.sqrt(len(X))
+        spread = np.linalg.norm(triangle, axis=0)
         # A column that is constant but for rounding has nothing to say.
         is_constant = np.ptp(X, axis=0) <= 8 * np.finfo(float).eps * np.abs(X[0])
         spread[(is_constant & intercept) | (spread == 0)] = np.inf
-        triangle = np.linalg.qr((X - centre) / spread, mode="r") / np.sqrt(len(X))
-        _, lengths, directions = np.linalg.svd(triangle, full_matrices=False)
+        _, lengths, directions = np.linalg.svd(triangle / spread, full_matrices=False)
         kept = lengths > 1e-9
         return cls(centre, directions[kept].T / lengths[kept] / spread[:, None], intercept)
 

@@ -41,7 +41,7 @@ def conditions(cart: "Cart", node: int, path: list[Condition]) -> tuple[Conditio
     """What holds on the left and on the right of a split that ``path`` leads to."""
     feature, cut = cart.design.features[cart.feature[node]], cart.threshold[node]
     column = cart.design.columns[feature.sources[0]]
-    name = feature.name if feature.level is None else str(column.name)
+    name = feature.name if feature.code is None else str(column.name)
     if np.isinf(cut):
         return Condition(name, "is known"), Condition(name, "is missing")
     if feature.category:
@@ -51,16 +51,17 @@ def conditions(cart: "Cart", node: int, path: list[Condition]) -> tuple[Conditio
             Condition(name, levels=tuple(level for level in left_over if is_in(places[level], cut)))
             for is_in in (np.less, np.greater_equal)
         ]
-    elif feature.level is None:
+    elif feature.code is None:
         # Four digits, or as many as keep the rule true of the training rows.
         below, above = cart.neighbours[node]
         texts = (f"{cut:.{n}g}" for n in range(max(4, len(f"{abs(cut):.0f}") + 1), 18))
         text = next((t for t in texts if below < float(t) <= above), f"{cut:.17g}")
         sides = [Condition(name, f"{sign} {text}") for sign in "<≥"]
     else:
-        others = [level for level in column.levels or () if level != feature.level]
-        negation = f"= {others[0]}" if len(others) == 1 else f"≠ {feature.level}"
-        sides = [Condition(name, negation), Condition(name, f"= {feature.level}")]
+        others = list(column.levels or ())
+        level = others.pop(feature.code)
+        negation = f"= {others[0]}" if len(others) == 1 else f"≠ {level}"
+        sides = [Condition(name, negation), Condition(name, f"= {level}")]
     if cart.saw_gaps[node]:
         with_gaps = int(not cart.gaps_go_left[node])
         sides[with_gaps] = sides[with_gaps]._replace(or_missing=True)

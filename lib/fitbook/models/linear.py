@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import lstsq
 from scipy.special import softmax
 
 from fitbook._data.design import Design
@@ -131,10 +130,13 @@ def _by_name(predict: Callable, design: Design, exog: Any = None, *args: Any, **
     return predict(exog, *args, **more)
 
 
-def _least_squares(X: Array, y: Array, weights: Array) -> Array:
-    """By QR. A search has no use for the inverse and the rank that statsmodels also finds."""
+def _least_squares(X: Array, y: Array, weights: Array | None) -> Array:
+    """A search has no use for the inverse and the rank that statsmodels also finds."""
+    if weights is None:
+        # In a `Basis` the normal equations are as well conditioned as can be.
+        return np.linalg.solve(X.T @ X, X.T @ y)
     root = np.sqrt(weights)
-    return lstsq(X * root[:, None], y * root, lapack_driver="gelsy")[0]
+    return np.linalg.lstsq(X * root[:, None], y * root)[0]
 
 
 class Linear(Method):
@@ -149,8 +151,9 @@ class Linear(Method):
     def fit(self, sample: Sample, params: Params, seed: int) -> LinearModel:
         basis = Basis.fit(sample.X, sample.design.terms.intercept)
         X = basis.apply(sample.X)
-        solve = log_odds if sample.labels else _least_squares
-        return LinearModel(self, sample, basis, solve(X, sample.y, sample.relative_weights))
+        if sample.labels:
+            return LinearModel(self, sample, basis, log_odds(X, sample.y, sample.relative_weights))
+        return LinearModel(self, sample, basis, _least_squares(X, sample.y, sample.weights))
 
 
 class LeastSquares(Linear):
