@@ -129,6 +129,16 @@ def test_a_threshold_chosen_by_a_lambda_is_pickled_and_chosen_afresh():
     assert again.threshold == fit.select(metric="ROC").select(**best).threshold
 
 
+@pytest.mark.parametrize("wanted", [123, 124, 125])
+def test_a_function_finds_a_threshold_that_alone_is_good(wanted):
+    def fills_the_quota(obs, pred):
+        return float((pred == "yes").sum() == wanted)
+
+    options = {"metric": fills_the_quota, "maximize": True}
+    fit = quick("label ~ .", only("label", n=900), "linear", **options).select(threshold="best")
+    assert (fit.held_out().pred == "yes").sum() == wanted
+
+
 def test_the_best_threshold_for_costs_is_near_their_ratio():
     # With true probabilities it is 1 / (1 + 5).
     fit = quick("label ~ .", only("label", n=20_000), "linear", metric=cost)

@@ -7,7 +7,6 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from fitbook._data.new_rows import read_new
 from fitbook._data.response import Response
 from fitbook._data.weights import PerRow
 from fitbook._fit import importance, intervals
@@ -167,8 +166,9 @@ class Fit(Report):
         threshold
             With two classes, predict the positive one where its probability is at least this.
             ``"best"`` chooses by the metric on the pooled `held_out` predictions; ``"ROC"`` then
-            stands for Sens + Spec, and ``"AP"`` for F. By default a number that was set stays,
-            and a best one is chosen afresh.
+            stands for Sens + Spec, and ``"AP"`` for F. Every threshold is tried, except that past
+            1,000 distinct probabilities a function gets a coarse search and then a fine one. By
+            default a number that was set stays, and a best one is chosen afresh.
 
         Returns
         -------
@@ -283,22 +283,13 @@ class Fit(Report):
         is_weighted = is_exact and self._problem.weights.cases is not None
         if weights is not None and not is_weighted:
             raise ValueError('weights= sets the width only for an "lm" that was given weights.')
-        predicted = self.final_model.predict_codes(data).values
-        if is_exact and len(data):
+        if is_exact:
             cases = self._request.weights(data, weights)
-            if is_weighted and (cases is None or not cases.all()):
-                raise ValueError(
-                    "In weighted least squares a row's interval depends on its weight. Pass "
-                    "weights= for the new rows, all above 0."
-                )
-            design, table = read_new(self._problem.design, data, accepts_gaps=False)
-            ends = self.model.interval(design.matrix(table), level, cases)
+            values = intervals.exact(self.model, data, level, cases)
         else:
-            width = 0 if is_exact else intervals.half_width(self._winner, level)
-            ends = predicted[:, None] + [-width, width]
-        return pd.DataFrame(
-            np.column_stack([predicted, ends]), data.index, ["pred", "lower", "upper"]
-        )
+            width = intervals.half_width(self._winner, level)
+            values = self.final_model.predict_codes(data).values[:, None] + [0, -width, width]
+        return pd.DataFrame(values, data.index, ["pred", "lower", "upper"])
 
     def observed(self, data: pd.DataFrame | None = None) -> pd.Series:
         """Compute the formula's response, such as ``log(Salary)``.

@@ -1,17 +1,34 @@
-"""Prediction intervals from held-out residuals."""
+"""Prediction intervals from least squares, or from held-out residuals."""
 
 from math import ceil
 from numbers import Real
 
 import numpy as np
+import pandas as pd
 
+from fitbook._data.new_rows import read_new
 from fitbook._fit.winner import Winner
-from fitbook._support.arrays import take
+from fitbook._support.arrays import Array, take
+from fitbook.models.linear import LinearModel
 
 
 def check_level(level: float) -> None:
     if not isinstance(level, Real) or not 0 < level < 1:
         raise ValueError(f"level must be between 0 and 1, such as 0.9, not {level!r}.")
+
+
+def exact(model: LinearModel, data: pd.DataFrame, level: float, weights: Array | None) -> Array:
+    """A row for each of the data's: the prediction, and the interval's two ends."""
+    design, table = read_new(model.sample.design, data, accepts_gaps=False)
+    if not len(table):
+        return np.empty((0, 3))
+    if model.sample.weights is not None and (weights is None or not weights.all()):
+        raise ValueError(
+            "In weighted least squares a row's interval depends on its weight. Pass "
+            "weights= for the new rows, all above 0."
+        )
+    X = design.matrix(table)
+    return np.column_stack([model.predict(X).values, model.interval(X, level, weights)])
 
 
 def half_width(winner: Winner, level: float) -> float:

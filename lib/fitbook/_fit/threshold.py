@@ -14,16 +14,24 @@ from fitbook._support.arrays import Array, Threshold, take
 #: ROC and AP take in every threshold at once, so these stand in for them.
 _STAND_INS = {"ROC": "Sens + Spec", "AP": "F"}
 _ONE_SIDED = ("Sens", "Spec", "Recall", "Precision")
-_TRIED_AT_ONCE = 200
+_MOST_TRIED_ALL = 1_000
+_COARSE_STEPS = 200
 
 
 @dataclass(frozen=True)
 class Cut:
-    """A threshold and, if it was the best by some metric, that metric and the name to show."""
+    """A threshold and, if it was the best by some metric, that metric."""
 
     threshold: Threshold
     by: tuple[Scorer, str] | None = None
-    name: str | None = None
+
+    @property
+    def name(self) -> str | None:
+        return _shown(self.by[1]) if self.by else None
+
+
+def _shown(metric: str) -> str:
+    return _STAND_INS.get(metric, metric)
 
 
 def _positive(winner: Winner) -> int:
@@ -45,11 +53,11 @@ def fixed_cut(winner: Winner, value: Any) -> Cut:
 
 def best_cut(winner: Winner, scorer: Scorer, metric: str) -> Cut:
     """The best on the pooled held-out predictions. Of equals, the one nearest to a half."""
-    positive, name = _positive(winner), metric
-    if name in (*_ONE_SIDED, "LogLoss"):
-        reason = "does not depend on it" if name == "LogLoss" else "is best at an extreme one"
+    positive = _positive(winner)
+    if metric in (*_ONE_SIDED, "LogLoss"):
+        reason = "does not depend on it" if metric == "LogLoss" else "is best at an extreme one"
         raise ValueError(
-            f'{name} cannot choose a threshold, since it {reason}. Pass metric="F", "Kappa", '
+            f'{metric} cannot choose a threshold, since it {reason}. Pass metric="F", "Kappa", '
             '"ROC" (for Sens + Spec) or a function of your own.'
         )
     rows, _, predicted = winner.held_out
@@ -58,30 +66,32 @@ def best_cut(winner: Winner, scorer: Scorer, metric: str) -> Cut:
     # Between each two neighbours, and at both ends: every way to divide the rows.
     cuts = np.r_[0, (values[:-1] + values[1:]) / 2, (values[-1] + 1) / 2]
     cuts = cuts[:-1] if values[-1] == 1 else cuts
-    sign, own = (1 if scorer.maximize[name] else -1), scorer.custom
-
-    if own and own.name == name:
-
-        def merits(tried: Array) -> Array:
-            classes = (predicted.at(Threshold(positive, cut)) for cut in tried)
-            return sign * np.array([own(rows, one) for one in classes])
-
-        # One call a threshold is slow, so look over the whole range and then beside its best.
-        coarse = np.unique(
-            np.r_[
-                np.linspace(0, len(cuts) - 1, _TRIED_AT_ONCE).round().astype(int),
-                np.searchsorted(cuts[:-1], np.linspace(0, 1, _TRIED_AT_ONCE)),
-            ]
-        )
-        near = _best(cuts[coarse], merits(cuts[coarse]), name)
-        cuts = cuts[coarse[max(near - 1, 0)] : coarse[min(near + 1, len(coarse) - 1)] + 1]
-        merit = merits(cuts)
+    if scorer.custom and scorer.custom.name == metric:
+        cuts, merit = _try_function(winner, scorer, cuts)
     else:
-        name, is_positive = _STAND_INS.get(name, name), scorer.response.values[rows] == positive
+        is_positive = scorer.response.values[rows] == positive
         counts = _counts(ranks, is_positive, take(scorer.weights, rows))[: len(cuts)]
         scores = builtin.from_counts(counts, 1)
-        merit = (scores | {"Sens + Spec": scores["Sens"] + scores["Spec"]})[name]
-    return Cut(Threshold(positive, float(cuts[_best(cuts, merit, name)])), (scorer, metric), name)
+        merit = (scores | {"Sens + Spec": scores["Sens"] + scores["Spec"]})[_shown(metric)]
+    return Cut(Threshold(positive, float(cuts[_best(cuts, merit, metric)])), (scorer, metric))
+
+
+def _try_function(winner: Winner, scorer: Scorer, cuts: Array) -> tuple[Array, Array]:
+    """The cuts worth trying with a user's function, and their merits. Each costs a call."""
+    own: Any = scorer.custom
+    (rows, _, predicted), positive = winner.held_out, _positive(winner)
+
+    def merits(tried: Array) -> Array:
+        values = np.array([own(rows, predicted.at(Threshold(positive, cut))) for cut in tried])
+        return values if scorer.maximize[own.name] else -values
+
+    if len(cuts) > _MOST_TRIED_ALL:
+        # Look over the whole range, by rank and by value, and then only beside its best.
+        by_rank = np.linspace(0, len(cuts) - 1, _COARSE_STEPS).round().astype(int)
+        coarse = np.union1d(by_rank, np.searchsorted(cuts[:-1], np.linspace(0, 1, _COARSE_STEPS)))
+        near = _best(cuts[coarse], merits(cuts[coarse]), own.name)
+        cuts = cuts[coarse[max(near - 1, 0)] : coarse[min(near + 1, len(coarse) - 1)] + 1]
+    return cuts, merits(cuts)
 
 
 def _counts(ranks: Array, is_positive: Array, weights: Array | None) -> Array:
@@ -91,8 +101,8 @@ def _counts(ranks: Array, is_positive: Array, weights: Array | None) -> Array:
     return np.stack([below, below[-1] - below], axis=1)
 
 
-def _best(cuts: Array, merit: Array, name: str) -> int:
+def _best(cuts: Array, merit: Array, metric: str) -> int:
     if np.isnan(merit).all():
-        raise ValueError(f"{name} is undefined at every threshold. Choose another metric.")
+        raise ValueError(f"{_shown(metric)} is undefined at every threshold. Use another metric.")
     equals = np.flatnonzero(np.isclose(merit, np.nanmax(merit), rtol=1e-12, atol=0))
     return int(equals[np.abs(cuts[equals] - 0.5).argmin()])

@@ -53,12 +53,16 @@ class LinearModel(Model):
 
     def interval(self, X: Array, level: float, weights: Array | None) -> Array:
         """Least squares' exact prediction interval, as a lower and an upper column."""
-        sample, basis = self.sample, self.basis
-        results = self.method.estimate(sample.y, basis.apply(sample.X), sample.weights)
+        results, X = self._results_in_basis, self.basis.apply(X)
         if results.df_resid < 1:
             raise ValueError("An interval needs more rows than the model has coefficients.")
-        new = results.get_prediction(basis.apply(X), weights=1 if weights is None else weights)
+        new = results.get_prediction(X, weights=1 if weights is None else weights)
         return new.conf_int(obs=True, alpha=1 - level)
+
+    @cached_property
+    def _results_in_basis(self) -> Any:
+        sample = self.sample
+        return self.method.estimate(sample.y, self.basis.apply(sample.X), sample.weights)
 
     @cached_property
     def _separated_rows(self) -> int:
