@@ -1,6 +1,7 @@
 """Ensembles and linear models, against outside truth."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -112,7 +113,70 @@ def test_permutation_importance_of_a_linear_model():
     assert rise.a == pytest.approx(2 * 2**2 * data.a.var(), rel=0.05)
 
 
-@pytest.mark.parametrize("right", ["a * group + flag", "a + b - 1", "group + b:group", "C(b)"])
+@pytest.mark.parametrize("response", RESPONSES)
+@pytest.mark.parametrize("method", TREE_METHODS)
+def test_importance_skips_only_the_trees_that_a_shuffle_cannot_sway(monkeypatch, method, response):
+    noise = pd.DataFrame(np.random.default_rng(1).normal(size=(80, 40))).add_prefix("x")
+    data = only(response, n=80).join(noise)
+    fit = quick(f"{response} ~ . + a:x0", data, method, dummies=True)
+    skipping = fit.importance("permutation")
+    monkeypatch.setattr(Member, "splits", lambda self: np.ones(self.tree.n_features))
+    monkeypatch.setattr(type(fit.model), "splits", lambda self: None)
+    assert skipping.any()
+    assert_allclose(skipping, fit.importance("permutation")[skipping.index], atol=1e-9)
+
+
+@pytest.mark.parametrize("spread", [lambda y: y, np.exp], ids=["even", "skewed"])
+def test_a_bagged_regression_tree_is_rparts_on_its_sample(spread):
+    data = table(3000).assign(y=lambda d: spread(d.y))
+    bag = fb.train(
+        "y ~ a + b + flag", data, "treebag", tune_grid={"nbagg": 9}, resampling=None
+    ).model
+    X = data[["a", "b", "flag"]].to_numpy(float)
+    for member, counts in zip(bag.members, bootstrap_counts(len(data), bag.seed), strict=False):
+        drawn = data.loc[data.index.repeat(counts)]
+        tree = fb.train("y ~ a + b + flag", drawn, resampling=None)
+        alone = replace(bag, members=[member]).predict(X[drawn.index]).values
+        assert_allclose(alone, tree.predict(drawn), atol=1e-6)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 20, 40])
+def test_pure_trees_remove_the_whole_gini_index(n_classes):
+    data = table(600).assign(band=lambda d: pd.qcut(d.y, n_classes, labels=False))
+    options = {"task": "classification", "tune_grid": {"nbagg": 1}, "resampling": None}
+    fit = fb.train("band ~ a + b", data, "treebag", **options)
+    counts = next(bootstrap_counts(600, fit.model.seed))
+    shares = np.bincount(data.band, counts) / 600
+    assert fit.importance().sum() == pytest.approx(600 * (1 - shares @ shares))
+    assert (fit.predict(data) == data.band)[counts > 0].all()
+
+
+@pytest.mark.parametrize("method", ["rpart", "rf"])
+@pytest.mark.parametrize("n_rows", [36, 600])
+def test_many_classes_keep_their_names_where_a_resample_lacks_one(method, n_rows):
+    data = pd.DataFrame({"x": np.r_[-1, np.arange(1, n_rows) % 19]})
+    data["band"] = pd.Categorical(data.x)
+    grid = {"cp": 0, "minbucket": 1} if method == "rpart" else {"ntree": 30}
+    held = quick("band ~ x", data, method, tune_grid=grid).held_out()
+    assert held.loc[0, -1] == 0
+    # With two rows a class, a neighbour may stand in.
+    assert (held.pred.astype(int) - held.obs.astype(int)).drop(0).abs().median() <= (n_rows < 100)
+
+
+def test_boosting_reads_a_gap_that_training_lacked_as_the_median():
+    data = only("y", n=401)
+    fit = quick("y ~ .", data, "gbm")
+    with_gap, at_median, lowest = (
+        fit.predict(data.assign(a=a)) for a in (np.nan, data.a.median(), data.a.min())
+    )
+    assert with_gap.equals(at_median)
+    assert (with_gap > lowest).all()
+
+
+@pytest.mark.parametrize(
+    "right",
+    ["a * group + flag", "a + b - 1", "group + b:group", "C(b)", "group - 1 + I(a * b) + flag"],
+)
 def test_lm_is_statsmodels(right):
     data = table(400)
     ours, theirs = fb.train(f"y ~ {right}", data, "lm"), smf.ols(f"y ~ {right}", data).fit()

@@ -30,10 +30,21 @@ def test_any_number_of_workers_gives_the_same_result(method):
 
 
 def test_many_rows_are_predicted_as_few_are():
-    new = only("kind", n=6_000, seed=1)
+    new = only("kind", n=60_000, seed=1)
     for method in ("rf", "gbm"):
         fit = quick("kind ~ .", only("kind"), method)
         assert fit.predict_proba(new)[-100:].equals(fit.predict_proba(new[-100:]))
+
+
+@pytest.mark.parametrize("n_jobs", [1, 3])
+def test_candidates_that_share_a_resample_score_as_they_do_alone(n_jobs):
+    data, grid = only("y", n=400), {"interaction_depth": [1, 4], "n_minobsinnode": [2, 40]}
+    together = quick("y ~ .", data, "gbm", tune_grid=grid, n_jobs=n_jobs).results
+    alone = [
+        quick("y ~ .", data, "gbm", tune_grid=together.loc[[at], list(grid)]) for at in range(4)
+    ]
+    assert together.RMSE.is_unique
+    assert together.RMSE.tolist() == [fit.results.RMSE.item() for fit in alone]
 
 
 def test_the_seed_changes_an_ensemble():
@@ -139,7 +150,7 @@ def test_progress_shows_before_any_fit_has_ended(monkeypatch, capsys):
 def test_predict_keeps_to_n_jobs(monkeypatch, n_jobs):
     fit, threads, read = quick("y ~ .", only("y"), "rf", n_jobs=n_jobs), [], Bag.read
     monkeypatch.setattr(Bag, "read", lambda *a: threads.append(threading.get_ident()) or read(*a))
-    fit.predict(only("y", n=6_000))
+    fit.predict(only("y", n=60_000))
     assert len(threads) == n_jobs
     assert (threads == [threading.get_ident()]) == (n_jobs == 1)
 

@@ -15,7 +15,6 @@ from fitbook._support.progress import counted, progress
 
 T = TypeVar("T")
 
-ROWS_WORTH_THREADS = 5_000
 _SECONDS_WORTH_PROCESSES = 5
 
 

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.random import RandomState
 
 from fitbook._support.arrays import Array, Prediction
-from fitbook._support.jobs import ROWS_WORTH_THREADS, in_local_threads
+from fitbook._support.jobs import in_local_threads
 from fitbook.models._base import Method, Model, Params, Sample
 from fitbook.models._members import Member, Ranks, bootstrap_counts
+from fitbook.models._nodes import SparseTree
 from fitbook.models._scales import RankScale, TargetScale
 
 #: Fixed, so that the trees are the same for any number of threads.
@@ -43,9 +44,14 @@ class Bag(Model):
         return Ranks(ranks, self.ranks.many)
 
     def predict(self, X: Array) -> Prediction:
-        threads = self.n_jobs if len(X) >= ROWS_WORTH_THREADS else 1
+        threads = self.n_jobs if self._is_worth_threads(len(X)) else 1
         jobs = (partial(self._mean_outputs, block) for block in np.array_split(X, threads))
         return self.target.prediction(np.vstack(in_local_threads(jobs, threads)))
+
+    def _is_worth_threads(self, n_rows: int) -> bool:
+        """They take 10 ms to start, and get in each other's way unless each step is long."""
+        fewest_rows = 20_000 if isinstance(self.members[0].tree, SparseTree) else 2_000
+        return n_rows >= fewest_rows and n_rows * len(self.members) >= 400_000
 
     def _mean_outputs(self, X: Array) -> Array:
         ranks = self.read(self.ranks.apply(X))

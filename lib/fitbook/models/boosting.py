@@ -9,7 +9,6 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from fitbook._support.arrays import Array, Prediction
-from fitbook._support.jobs import ROWS_WORTH_THREADS
 from fitbook.errors import MAX_LEVELS, MAX_TREES
 from fitbook.models._base import Grid, Method, Model, Parameter, Params, Sample
 from fitbook.models._scales import RankScale, TargetScale
@@ -17,6 +16,7 @@ from fitbook.models._scales import RankScale, TargetScale
 #: The numbers of trees that a search with no grid tries first, and those it may go on to.
 _STRETCHES = ([10, 20, 35, 50, 75, 100, 150, 200, 300, 400], [600, 800, 1200, 1600], [2400, 3200])
 _DEPTHS = [1, 2, 4, 8, 16, 32]
+_ROWS_WORTH_THREADS = 5_000
 _ONE_QUIET_THREAD = {"num_threads": 1, "verbosity": -1}
 
 
@@ -80,7 +80,7 @@ class Boosted(Model):
         return _coded(self.ranks.apply(X), self.ranks)
 
     def predict_encoded(self, X: Array) -> Prediction:
-        threads = self.n_jobs if len(X) >= ROWS_WORTH_THREADS else 1
+        threads = self.n_jobs if len(X) >= _ROWS_WORTH_THREADS else 1
         return _from_raw(self.booster.predict(X, raw_score=True, num_threads=threads), self.target)
 
     def splits(self) -> Array:
