@@ -68,6 +68,34 @@ def _final_fits() -> Iterator[Pair]:
         )
 
 
+def _awkward_shapes() -> Iterator[Pair]:
+    """Many columns, many nodes and many dummies, where a loop that is usually cheap can blow up."""
+    wide = made_up(200, 500)
+    for method in ("rpart", "treebag", "gbm"):
+        fit, theirs = _both("y ~ .", wide, method, tune_length=1 + 2 * (method != "treebag"))
+        shuffled = partial(permutation_importance, theirs, fit.predictors, wide.y)
+        name = f"permutation importance, {method}, 200 × 500"
+        yield name, partial(fit.importance, "permutation"), shuffled
+
+    tall = made_up(100_000, 8)
+    X, grid = tall.drop(columns="y"), {"cp": 0}
+    fit, theirs = _both("y ~ .", tall, "rpart", tune_grid=grid)
+    ours = partial(fb.train, "y ~ .", tall, tune_grid=grid, resampling=None)
+    yield "one unpruned tree, 100,000 rows", ours, partial(theirs.fit, X, tall.y)
+    yield "predict, that tree", partial(fit.predict, X), partial(theirs.predict, X)
+
+    towns = made_up(20_000, 8).assign(x7=lambda d: (d.x7 * 200).astype(int).astype("category"))
+    for method, classes in (("lm", 0), ("glm", 2), ("glm", 5)):
+        data = towns.assign(y=pd.qcut(towns.y, classes, labels=False)) if classes else towns
+        theirs = counterpart(method, {}, data.y, classify=bool(classes))
+
+        def fit_dummies(data: pd.DataFrame = data, theirs: Any = theirs) -> None:
+            theirs.fit(pd.get_dummies(data.drop(columns="y"), drop_first=True), data.y)
+
+        name = f"one {method}, 20,000 rows, 200 levels" + f", {classes} classes" * bool(classes)
+        yield name, partial(fb.train, "y ~ .", data, method, resampling=None), fit_dummies
+
+
 def _text_columns() -> Iterator[Pair]:
     """Here the peer is fitbook itself, on the same columns as numbers."""
     numbers = made_up(1_000, 14)
@@ -179,6 +207,7 @@ def pairs() -> Iterator[Pair]:
     fb.plot.use_style()
     yield from _models()
     yield from _final_fits()
+    yield from _awkward_shapes()
     yield from _text_columns()
     for rows in (500, 50_000):
         yield from _workflow(rows)

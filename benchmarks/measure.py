@@ -1,11 +1,13 @@
-"""Runs one side in a fresh process, watching its time and its memory."""
+"""Runs each side in a fresh process, watching its time and its memory."""
 
 import json
 import subprocess
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import inf
 from pathlib import Path
+from statistics import median
 from time import perf_counter
 
 import psutil
@@ -14,6 +16,9 @@ from joblib import cpu_count
 from workloads import Work
 
 HERE = Path(__file__).parent
+ROUNDS = 3
+SECONDS_FOR_ROUNDS = 150
+PEER_CAP_SECONDS = 100
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,7 @@ def _megabytes(processes: list[psutil.Process]) -> float:
     return total / 1e6
 
 
-def measure(side: str, works: list[Work], rscript: str, cap: float) -> Result:
+def _once(side: str, works: list[Work], rscript: str, cap: float) -> Result:
     path = Path(works[0]["csv"]).with_name("works.json")
     path.write_text(json.dumps(works))
     command = [sys.executable, str(HERE / "sides.py"), side]
@@ -55,3 +60,20 @@ def measure(side: str, works: list[Work], rscript: str, cap: float) -> Result:
             child.wait(0.25)
     printed = json.loads(child.stdout.readlines()[-1])
     return Result(printed["seconds"], peak, printed["scores"])
+
+
+def measure(*sides: tuple[str, list[Work]], rscript: str, cap_peers: bool = False) -> list[Result]:
+    """Each side's medians. The sides take turns, since a machine's speed drifts."""
+    caps = [PEER_CAP_SECONDS if cap_peers and side != "fitbook" else inf for side, _ in sides]
+    rounds: list[list[Result]] = []
+    start = perf_counter()
+    while len(rounds) < ROUNDS and perf_counter() - start < SECONDS_FOR_ROUNDS:
+        rounds.append([_once(*side, rscript, cap) for side, cap in zip(sides, caps, strict=True)])
+    return [
+        replace(
+            max(runs, key=lambda run: run.seconds),
+            seconds=median(run.seconds for run in runs),
+            megabytes=median(run.megabytes for run in runs),
+        )
+        for runs in zip(*rounds, strict=True)
+    ]

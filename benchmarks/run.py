@@ -3,7 +3,6 @@
 from argparse import ArgumentParser
 from collections.abc import Callable, Iterator
 from functools import partial
-from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,10 +12,10 @@ import workloads
 from measure import Result, measure
 
 Row = list[str]
-Measure = Callable[..., Result]
+Measure = Callable[..., list[Result]]
 FAMILIES = ("rpart", "treebag", "rf", "gbm")
+PEERS = ("caret", "GridSearchCV")
 SIDE_BY_SIDE = ["Work", "Peer", "fitbook (s)", "Peer (s)", "Speed-up", "Peak MB", "CV scores"]
-PEER_CAP_SECONDS = 100
 
 
 def side_by_side(name: str, peer: str, ours: Result, theirs: Result) -> Row:
@@ -29,7 +28,7 @@ def side_by_side(name: str, peer: str, ours: Result, theirs: Result) -> Row:
         f"{over}{theirs.seconds:.2f}",
         f"{over}{theirs.seconds / ours.seconds:.2f}×",
         f"{ours.megabytes:,.0f} / {theirs.megabytes:,.0f}",
-        " / ".join(scores),
+        " / ".join(scores) if ours.scores else "",
     ]
 
 
@@ -41,15 +40,18 @@ def together(results: dict[str, Result]) -> Result:
 def caret(folder: Path, run: Measure) -> Iterator[Row]:
     """The 14 analyses of the book's R source."""
     yield SIDE_BY_SIDE
-    ours, theirs = {}, {}
+    ours, theirs, selecting = {}, {}, []
     for family in FAMILIES:
         works = workloads.text_analyses(folder, family)
-        ours[family], theirs[family] = (run(side, works, cap=inf) for side in ("fitbook", "caret"))
+        sides = [("fitbook", works), ("caret", works)]
+        if family == "rf":
+            # caret must grow the Mroz forests again to choose by F. A user of fitbook need not.
+            sides.append(("fitbook", [works[0], works[1] | {"positive": "no", "then_select": "F"}]))
+        ours[family], theirs[family], *more = run(*sides)
+        selecting += more
         yield side_by_side(f"{len(works)} × {family}", "caret", ours[family], theirs[family])
     yield side_by_side("**all 14**", "caret", together(ours), together(theirs))
-    # caret must grow the Mroz forests again to choose by F. A user of fitbook need not.
-    boston, mroz, _ = workloads.text_analyses(folder, "rf")
-    ours["rf"] = run("fitbook", [boston, mroz | {"positive": "no", "then_select": "F"}], cap=inf)
+    (ours["rf"],) = selecting
     yield side_by_side("3 × rf, the third by `select`", "caret", ours["rf"], theirs["rf"])
     yield side_by_side("**all 14**, with `select`", "caret", together(ours), together(theirs))
 
@@ -60,7 +62,7 @@ def grids(folder: Path, run: Measure) -> Iterator[Row]:
     for family in ("gbm", "rf"):
         works = workloads.text_analyses(folder, family)
         works = [work | {"importance": False} for work in works if "metric" not in work]
-        ours, theirs = (run(side, works, cap=inf) for side in ("fitbook", "GridSearchCV"))
+        ours, theirs = run(("fitbook", works), ("GridSearchCV", works))
         yield side_by_side(f"{len(works)} × {family}", "GridSearchCV", ours, theirs)
 
 
@@ -69,7 +71,7 @@ def plain(folder: Path, run: Measure) -> Iterator[Row]:
     yield [*SIDE_BY_SIDE[:5], "Error ÷ R's, mean", "Worst"]
     for family in FAMILIES:
         works, wide = workloads.real(folder, family)
-        ours, theirs = run("fitbook", works, cap=inf), run("caret", wide, cap=inf)
+        ours, theirs = run(("fitbook", works), ("caret", wide))
         ratios = [
             (1 - mine) / (1 - best) if work["classes"] else mine / best
             for work, mine, best in zip(works, ours.scores, theirs.scores, strict=True)
@@ -84,8 +86,9 @@ def workers(folder: Path, run: Measure) -> Iterator[Row]:
     yield ["Work", "Default", "One core", "Threads", "Processes"]
     for rows, method, grid in workloads.FOR_WORKERS:
         work = workloads.of_size(folder, rows, method, grid) | {"folds": 10}
-        times = (run("fitbook", [work | {"backend": one}], cap=inf).seconds for one in choices)
-        yield [f"{rows:,} × 8: {method}, {grid or 'no grid'}", *(f"{t:.2f}" for t in times)]
+        results = run(*(("fitbook", [work | {"backend": one}]) for one in choices))
+        values = ", ".join(f"{name}: {values}" for name, values in grid.items())
+        yield [f"{rows:,} × 8: {method}, {values}", *(f"{r.seconds:.2f}" for r in results)]
 
 
 def unseen(folder: Path, run: Measure) -> Iterator[Row]:
@@ -94,26 +97,26 @@ def unseen(folder: Path, run: Measure) -> Iterator[Row]:
     for table in workloads.UNSEEN:
         for family in (*FAMILIES, "linear"):
             works = [workloads.unseen(folder, table, family)]
-            ours = run("fitbook", works, cap=inf)
-            for peer in ("caret", "GridSearchCV"):
-                theirs = run(peer, works, cap=PEER_CAP_SECONDS)
+            ours, *others = run(*((side, works) for side in ("fitbook", *PEERS)), cap_peers=True)
+            for peer, theirs in zip(PEERS, others, strict=True):
                 yield side_by_side(f"{table}: {works[0]['method']}", peer, ours, theirs)
 
 
 def growth(folder: Path, run: Measure) -> Iterator[Row]:
     """Time and memory from 10,000 to 100,000 rows, beside the underlying learner's."""
-    yield ["Method", "Side", "Seconds", "Growth", "Peak MB", "Added MB"]
+    yield ["Method", "Side", "Seconds", "Added seconds", "Peak MB", "Added MB"]
     for family in (*FAMILIES, "lm"):
         single: Any = {"rf": {"ntree": [50]}, "rpart": {"cp": [0]}, "gbm": {"n_trees": [50]}}
         grid = single.get(family, {})
         sizes = [workloads.of_size(folder, rows, family, grid) for rows in (10_000, 100_000)]
-        for side in ("fitbook", "GridSearchCV"):
-            small, large = (run(side, [work], cap=inf) for work in sizes)
+        sides = ("fitbook", "GridSearchCV")
+        results = run(*((side, [work]) for side in sides for work in sizes))
+        for side, small, large in zip(sides, results[::2], results[1::2], strict=True):
             yield [
                 family,
                 side,
                 f"{small.seconds:.2f} → {large.seconds:.2f}",
-                f"{large.seconds / small.seconds:.1f}×",
+                f"{large.seconds - small.seconds:.2f}",
                 f"{small.megabytes:,.0f} → {large.megabytes:,.0f}",
                 f"{large.megabytes - small.megabytes:,.0f}",
             ]
@@ -133,7 +136,7 @@ def out_of_bag(folder: Path, run: Measure) -> Iterator[Row]:
     for rows in (500, 3_000):
         for method, grid in (("rf", {"mtry": [2, 5, 8]}), ("treebag", {})):
             work = workloads.of_size(folder, rows, method, grid) | {"folds": 10}
-            quick, slow = (run("fitbook", [work | {"oob": oob}], cap=inf) for oob in (True, False))
+            quick, slow = run(*(("fitbook", [work | {"oob": oob}]) for oob in (True, False)))
             times = f"{quick.seconds:.2f}", f"{slow.seconds:.2f}"
             yield [f"{rows:,} × 8: {method}", *times, f"{slow.seconds / quick.seconds:.1f}×"]
 
