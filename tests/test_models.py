@@ -13,6 +13,7 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression
 
 import fitbook as fb
+from fitbook.models._basis import Basis
 from fitbook.models._members import Member, bootstrap_counts
 from tables import METHODS, RESPONSES, TREE_METHODS, from_r, only, quick, table
 
@@ -199,6 +200,29 @@ def test_glm_with_three_classes_is_scikit_learns():
     ours = fb.train("kind ~ a + b", data, "glm")
     assert_allclose(ours.predict_proba(data), theirs.predict_proba(data[["a", "b"]]), atol=1e-5)
     assert ours.model.results.params.shape == (3, 2)
+
+
+@pytest.mark.parametrize("formula", ["kind ~ a + day + town", "kind ~ 0 + a + town"])
+def test_glm_with_many_levels_is_scikit_learns(formula):
+    data = table(6_000)
+    rng = np.random.default_rng(0)
+    data["town"] = pd.Categorical(rng.integers(80, size=len(data)))
+    data["day"] = 1.7e9 + rng.integers(100, size=len(data))
+    X = pd.get_dummies(data[["a", "town"]], dtype=float)
+    if "day" in formula:
+        X["day"] = (data.day - 1.7e9) / 100
+    theirs = LogisticRegression(C=np.inf, fit_intercept=False, solver="newton-cg", tol=1e-10)
+    ours = fb.train(formula, data, "glm", resampling=None)
+    assert_allclose(ours.predict_proba(data), theirs.fit(X, data.kind).predict_proba(X), atol=1e-5)
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+def test_the_sparse_product_is_the_dense_one(intercept):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([np.eye(100)[rng.integers(100, size=3_000)], 1e3 + rng.random(3_000)])
+    basis = Basis.fit(X, intercept)
+    dense = basis.apply(X)
+    assert_allclose(basis.sparse_product(X) @ np.eye(dense.shape[1]), dense, atol=1e-8)
 
 
 def test_glm_copes_with_a_class_that_is_fully_separated():

@@ -1,10 +1,16 @@
 """Well-conditioned coordinates for a linear model."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.linalg import aslinearoperator
 
 from fitbook._support.arrays import Array
+
+#: What a sparse product costs, counted in the cells of a dense one.
+_COST_A_CALL, _COST_A_CELL = 100_000, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,3 +41,16 @@ class Basis:
     def apply(self, X: Array) -> Array:
         scores = (X - self.centre) @ self.rotation
         return np.column_stack([np.ones(len(X)), scores]) if self.intercept else scores
+
+    def sparse_product(self, X: Array) -> Any:
+        """`apply(X)` as an operator that skips the zeros, or None if that would not pay."""
+        filled = np.count_nonzero(X, axis=0)
+        if _COST_A_CALL + _COST_A_CELL * (filled.sum() + len(X)) > X.size:
+            return None
+        # Centring would fill a column of dummies, so theirs goes through the column of ones.
+        shift = np.where(filled > len(X) / 2, self.centre, 0)
+        cells = csr_array(np.column_stack([np.ones(len(X)), X - shift]))
+        mixing = np.vstack([(shift - self.centre) @ self.rotation, self.rotation])
+        if self.intercept:
+            mixing = np.column_stack([np.eye(len(mixing), 1), mixing])
+        return aslinearoperator(cells) @ aslinearoperator(mixing)

@@ -10,19 +10,26 @@ import numpy as np
 from scipy.optimize import minimize
 
 from fitbook._support.arrays import Array
+from fitbook.models._base import Sample
+from fitbook.models._basis import Basis
 
 #: On the summed log-likelihood. It moves a sound fit by about 1e-8, and keeps any fit finite.
 RIDGE = 1e-6
 
 
-def log_odds(X: Array, y: Array, weights: Array, ridge: float = RIDGE) -> Array:
+def log_odds(
+    sample: Sample, basis: Basis, ridge: float = RIDGE, start: Array | None = None
+) -> Array:
     """A column of coefficients for each class that is present, against the first one."""
+    X, y, weights = basis.apply(sample.X), sample.y, sample.relative_weights
     # A row a class, so that sums over the classes run along contiguous rows.
     is_member = np.equal.outer(np.unique(y)[1:], y)
     shape = len(is_member), X.shape[1]
     if not len(is_member):
         # A resample that lacks the rare class leaves no other class to give odds for.
         return np.empty(shape[::-1])
+    # Rare levels take thousands of products with the curvature, which only steers the search.
+    quick = basis.sparse_product(sample.X) or X
 
     @lru_cache(maxsize=2)
     def fitted(coefficients: bytes) -> tuple[float, Array]:
@@ -38,10 +45,11 @@ def log_odds(X: Array, y: Array, weights: Array, ridge: float = RIDGE) -> Array:
         return loss + ridge * float(flat @ flat) / 2, slope + ridge * flat
 
     def curvature(flat: Array, direction: Array) -> Array:
-        p, change = fitted(flat.tobytes())[1], direction.reshape(shape) @ X.T
+        p, change = fitted(flat.tobytes())[1], direction.reshape(shape) @ quick.T
         bend = p * (change - (p * change).sum(axis=0))
-        return ((bend * weights) @ X).ravel() + ridge * direction
+        return ((bend * weights) @ quick).ravel() + ridge * direction
 
-    start, options = np.zeros(shape).ravel(), {"gtol": 1e-9, "maxiter": 500}
-    found = minimize(loss_and_slope, start, (), "trust-ncg", True, hessp=curvature, options=options)
+    first = (np.zeros(shape) if start is None else start.T).ravel()
+    options = {"gtol": 1e-9, "maxiter": 500}
+    found = minimize(loss_and_slope, first, (), "trust-ncg", True, hessp=curvature, options=options)
     return found.x.reshape(shape).T

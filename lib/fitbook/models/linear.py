@@ -69,8 +69,8 @@ class LinearModel(Model):
         """The rows whose log-odds only the ridge keeps finite: a firmer one moves them."""
         if not self.sample.labels:
             return 0
-        X, y, weights = self.basis.apply(self.sample.X), self.sample.y, self.sample.relative_weights
-        moved = X @ (self.coefficients - log_odds(X, y, weights, 100 * RIDGE))
+        firmer = log_odds(self.sample, self.basis, 100 * RIDGE, start=self.coefficients)
+        moved = self.basis.apply(self.sample.X) @ (self.coefficients - firmer)
         return int((np.abs(moved).max(axis=1, initial=0) > 1).sum())
 
     def notes(self) -> list[str]:
@@ -154,9 +154,9 @@ class Linear(Method):
 
     def fit(self, sample: Sample, params: Params, seed: int) -> LinearModel:
         basis = Basis.fit(sample.X, sample.design.terms.intercept)
-        X = basis.apply(sample.X)
         if sample.labels:
-            return LinearModel(self, sample, basis, log_odds(X, sample.y, sample.relative_weights))
+            return LinearModel(self, sample, basis, log_odds(sample, basis))
+        X = basis.apply(sample.X)
         return LinearModel(self, sample, basis, _least_squares(X, sample.y, sample.weights))
 
 
