@@ -84,15 +84,23 @@ def _awkward_shapes() -> Iterator[Pair]:
     yield "one unpruned tree, 100,000 rows", ours, partial(theirs.fit, X, tall.y)
     yield "predict, that tree", partial(fit.predict, X), partial(theirs.predict, X)
 
-    towns = made_up(20_000, 8).assign(x7=lambda d: (d.x7 * 200).astype(int).astype("category"))
-    for method, classes in (("lm", 0), ("glm", 2), ("glm", 5)):
+    for rows, levels, classes in (
+        (20_000, 200, 0),
+        (20_000, 200, 2),
+        (20_000, 200, 5),
+        (7_500, 300, 8),
+    ):
+        towns, method = made_up(rows, 8), "glm" if classes else "lm"
+        towns["x7"] = (towns.x7 * levels).astype(int).astype("category")
         data = towns.assign(y=pd.qcut(towns.y, classes, labels=False)) if classes else towns
         theirs = counterpart(method, {}, data.y, classify=bool(classes))
 
         def fit_dummies(data: pd.DataFrame = data, theirs: Any = theirs) -> None:
             theirs.fit(pd.get_dummies(data.drop(columns="y"), drop_first=True), data.y)
 
-        name = f"one {method}, 20,000 rows, 200 levels" + f", {classes} classes" * bool(classes)
+        name = f"one {method}, {rows:,} rows, {levels} levels" + f", {classes} classes" * bool(
+            classes
+        )
         yield name, partial(fb.train, "y ~ .", data, method, resampling=None), fit_dummies
 
 
