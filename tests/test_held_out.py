@@ -1,6 +1,7 @@
 """Held-out predictions, and the thresholds and intervals that are drawn from them."""
 
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -254,3 +255,21 @@ def test_out_of_bag_chooses_nearly_as_well_as_ten_folds():
 def test_bad_uses_of_out_of_bag(method, options, message):
     with pytest.raises(ValueError, match=message):
         fb.train("y ~ a", table(), method, resampling=fb.OOB(), **options)
+
+
+@pytest.mark.parametrize("response", [[1.5, 2.5, 7.1], ["u", "v", "u"]])
+@pytest.mark.parametrize(("method", "size"), [("treebag", "nbagg"), ("rf", "ntree")])
+def test_a_bag_that_drew_every_row_says_so(method, size, response):
+    data = table().head(3).assign(y=response)
+    train = partial(fb.train, "y ~ a", data, method, tune_grid={size: 1})
+    # Two samples in nine hold all three rows.
+    fits = (train(resampling=None, seed=seed) for seed in range(100))
+    seed, fit = next(pair for pair in enumerate(fits) if not pair[1].model.leaves_rows_out(3))
+    assert "Out-of-bag" not in repr(fit)
+    for call in (
+        lambda: fit.oob,
+        partial(fit.importance, "permutation"),
+        partial(train, resampling=fb.OOB(), seed=seed),
+    ):
+        with pytest.raises(ValueError, match="every tree drew all 3"):
+            call()

@@ -462,7 +462,8 @@ class Fit(Report):
 
     def _blocks(self) -> tuple[str, list[str | pd.DataFrame]]:
         blocks = summarise(self._request, self._winner, self.metric, self.rule, self._cut)
-        if isinstance(self.model, Bag) and not self.tuning.is_out_of_bag:
+        has_oob = isinstance(self.model, Bag) and self.model.leaves_rows_out(self._problem.n)
+        if has_oob and not self.tuning.is_out_of_bag:
             scores, rows = self.oob, len(self._winner.out_of_bag.rows)
             metric = self.metric if self.metric in scores else scores.index[0]
             blocks.append(f"Out-of-bag {metric}: {scores[metric]:.4g}, on {rows:,} rows.")

@@ -106,7 +106,7 @@ def by_permutation(winner: Winner, loss: Loss) -> Array:
     driver, model = winner.tuning.driver, winner.model
     problem, rng = driver.problem, np.random.default_rng(driver.seed)
     if isinstance(model, Bag):
-        judges = [(member, rows) for member, rows in model.unseen_rows(problem.n) if len(rows)]
+        judges = list(model.unseen_rows(problem.n))
         every_row = np.arange(problem.n)
         shuffles = partial(_shuffles, problem, problem.design, model.ranks.apply, every_row, rng)
         if loss.metric is None and not problem.response.labels:

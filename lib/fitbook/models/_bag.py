@@ -64,10 +64,20 @@ class Bag(Model):
         mean = np.mean([member.gains() for member in self.members], axis=0)
         return mean * self.target.impurity_unit
 
+    def _samples(self, n: int) -> Iterator[Array]:
+        return islice(bootstrap_counts(n, self.seed, self.weights), len(self.members))
+
+    def leaves_rows_out(self, n: int) -> bool:
+        return not all(counts.all() for counts in self._samples(n))
+
     def unseen_rows(self, n: int) -> Iterator[Judge]:
-        samples = bootstrap_counts(n, self.seed, self.weights)
-        for member, counts in zip(self.members, samples, strict=False):
-            yield member, np.flatnonzero(counts == 0)
+        if not self.leaves_rows_out(n):
+            raise ValueError(
+                f"No row is out of the bag: every tree drew all {n} of them. Grow more trees."
+            )
+        for member, counts in zip(self.members, self._samples(n), strict=True):
+            if not counts.all():
+                yield member, np.flatnonzero(counts == 0)
 
     def tally(self, ranks: Array, judges: Iterable[Judge]) -> Array:
         """For each training row, its judges' summed outputs and, last, their number."""
