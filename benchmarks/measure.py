@@ -18,7 +18,7 @@ from workloads import Work
 HERE = Path(__file__).parent
 ROUNDS = 3
 SECONDS_FOR_ROUNDS = 150
-PEER_CAP_SECONDS = 100
+PEER_CAP_SECONDS = 300
 
 
 @dataclass(frozen=True)
