@@ -211,7 +211,7 @@ def test_glm_with_many_levels_is_scikit_learns(formula):
     X = pd.get_dummies(data[["a", "town"]], dtype=float)
     if "day" in formula:
         X["day"] = (data.day - 1.7e9) / 100
-    theirs = LogisticRegression(C=np.inf, fit_intercept=False, solver="newton-cg", tol=1e-10)
+    theirs = LogisticRegression(C=1e12, fit_intercept=False, solver="newton-cg", tol=1e-10)
     ours = fb.train(formula, data, "glm", resampling=None)
     assert_allclose(ours.predict_proba(data), theirs.fit(X, data.kind).predict_proba(X), atol=1e-5)
 
