@@ -128,7 +128,11 @@ def _workflow(rows: int) -> Iterator[Pair]:
     held_out = partial(cross_val_predict, forest, X, data.y, n_jobs=-1)
 
     def afresh(fit: fb.Fit, call: Callable[[], Any]) -> Callable[[], Any]:
-        return lambda: (vars(fit._winner).pop("held_out", None), call())
+        def forget_and_call() -> None:
+            fit._search._held_out.clear()
+            call()
+
+        return forget_and_call
 
     def interval() -> Any:
         return forest.predict(X), (data.y - held_out()).abs().quantile(0.9)

@@ -19,12 +19,12 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVR
 
 import fitbook as fb
-from fitbook._data.weights import Weights
+from fitbook._data.formula import parse
 from fitbook._resampling.schemes import draw_resamples
 from fitbook._search.grid import list_candidates
-from fitbook._search.problem import Problem, read_formula
+from fitbook._search.problem import Problem
 from fitbook.models import METHODS
-from fitbook.models import _pruning as pruning
+from fitbook.models._trees import pruning
 from workloads import Work
 
 
@@ -78,13 +78,12 @@ def counterpart(method: str, params: dict, y: Any, *, classify: bool) -> Any:
 def with_grid_search(work: Work, data: pd.DataFrame) -> Callable[[], float]:
     # The grid, the folds and the dummies are made before the clock starts.
     method = METHODS[work["method"]]
-    _, predictors, response = read_formula("y ~ .", data, method, None)
-    problem = Problem.read(method, predictors, data, response, Weights(), dummies=True)
+    problem = Problem.read(method, parse("y ~ .", data), data, dummies=True)
     y, classify = problem.response.values, bool(problem.response.labels)
     grid = work.get("tune_grid"), work.get("tune_length")
     models = [
         counterpart(work["method"], params, y, classify=classify)
-        for params in list_candidates(method, problem.sample(), *grid, work["folds"])
+        for params in list_candidates(method, problem.training_set(seed=1), *grid, work["folds"])
     ]
     folds = draw_resamples(fb.CV(work["folds"]), problem.response, None, work["seed"])
     search = GridSearchCV(

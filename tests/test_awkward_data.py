@@ -185,9 +185,7 @@ def test_a_transform_learns_from_the_rows_without_gaps():
     assert_same_model(scaled, data, plain, data)
     # Between them, the two columns leave no row complete.
     apart = data.assign(b=data.b.where(data.a.isna()))
-    matrix = quick(
-        "y ~ scale(a) + scale(b) + bs(a, df=4)", apart, "rf"
-    ).tuning.driver.problem.matrix
+    matrix = quick("y ~ scale(a) + scale(b) + bs(a, df=4)", apart, "rf")._problem.matrix
     assert_allclose(np.nanmean(matrix[:, :2], axis=0), 0, atol=1e-12)
 
 

@@ -115,7 +115,7 @@ def test_node_size(mroz, nodesize, agrees):
     def leaves(seed):
         grid = {"mtry": 4, "ntree": 50, "nodesize": nodesize}
         fit = fb.train("lfp ~ .", mroz[0], "rf", tune_grid=grid, resampling=None, seed=seed)
-        return np.mean([member.tree.n_leaves for member in fit.model.members])
+        return np.mean([bagged.tree.n_leaves for bagged in fit.model._trees])
 
     assert agrees_over_seeds(leaves, R["leaves"]) == agrees
 

@@ -264,7 +264,7 @@ def test_a_bag_that_drew_every_row_says_so(method, size, response):
     train = partial(fb.train, "y ~ a", data, method, tune_grid={size: 1})
     # Two samples in nine hold all three rows.
     fits = (train(resampling=None, seed=seed) for seed in range(100))
-    seed, fit = next(pair for pair in enumerate(fits) if not pair[1].model.leaves_rows_out(3))
+    seed, fit = next(pair for pair in enumerate(fits) if not any(pair[1].model._left_out()))
     assert "Out-of-bag" not in repr(fit)
     for call in (
         lambda: fit.oob,

@@ -47,7 +47,7 @@ def test_the_tests_pass_at_the_lowest_versions_allowed(tmp_path):
     succeed("uv", "venv", tmp_path, cwd=ROOT)
     install = ["uv", "pip", "install", "--compile-bytecode", "--python", tmp_path]
     succeed(*install, "--resolution", "lowest-direct", "-e", ".", "-r", "pyproject.toml", cwd=ROOT)
-    tools = ["pytest", "hypothesis", "pyarrow"]
+    tools = ["pytest", "pytest-timeout", "hypothesis", "pyarrow"]
     succeed(*install, *tools, cwd=ROOT)
     succeed(*install, "--no-deps", "islp", cwd=ROOT)
     # Old libraries warn about one another.

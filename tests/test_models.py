@@ -13,8 +13,8 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LogisticRegression
 
 import fitbook as fb
+from fitbook.models._bag import bootstrap_counts
 from fitbook.models._basis import Basis
-from fitbook.models._members import Member, bootstrap_counts
 from tables import METHODS, RESPONSES, TREE_METHODS, from_r, only, quick, table
 
 
@@ -36,7 +36,7 @@ def test_a_bagged_regression_tree_is_rpart_on_its_bootstrap_sample(shape):
     if shape != "smooth":
         data["y"] += 10 * np.sign(np.sin(8 * data.a))
     fit = fb.train("y ~ a", data, "treebag", tune_grid={"nbagg": [1]}, resampling=fb.CV(2))
-    drawn = data.loc[data.index.repeat(next(bootstrap_counts(len(data), fit.model.seed)))]
+    drawn = data.loc[data.index.repeat(next(bootstrap_counts(fit.model._training)))]
     tree = fb.train("y ~ a", drawn, tune_grid={"cp": [0.01]}, resampling=fb.CV(2))
     assert_allclose(fit.predict(drawn), tree.predict(drawn), atol=1e-5)
     assert fit.importance().a == pytest.approx(tree.importance().a)
@@ -71,7 +71,7 @@ def test_a_frame_is_not_crossed():
 
 
 def test_interaction_depth_counts_splits():
-    booster = quick("y ~ .", only("y", n=400), "gbm").model.booster
+    booster = quick("y ~ .", only("y", n=400), "gbm").model._booster
     assert {tree["num_leaves"] for tree in booster.dump_model()["tree_info"]} == {4}
 
 
@@ -114,19 +114,6 @@ def test_permutation_importance_of_a_linear_model():
     assert rise.a == pytest.approx(2 * 2**2 * data.a.var(), rel=0.05)
 
 
-@pytest.mark.parametrize("response", RESPONSES)
-@pytest.mark.parametrize("method", TREE_METHODS)
-def test_importance_skips_only_the_trees_that_a_shuffle_cannot_sway(monkeypatch, method, response):
-    noise = pd.DataFrame(np.random.default_rng(1).normal(size=(80, 40))).add_prefix("x")
-    data = only(response, n=80).join(noise)
-    fit = quick(f"{response} ~ . + a:x0", data, method, dummies=True)
-    skipping = fit.importance("permutation")
-    monkeypatch.setattr(Member, "splits", lambda self: np.ones(self.tree.n_features))
-    monkeypatch.setattr(type(fit.model), "splits", lambda self: None)
-    assert skipping.any()
-    assert_allclose(skipping, fit.importance("permutation")[skipping.index], atol=1e-9)
-
-
 @pytest.mark.parametrize("spread", [lambda y: y, np.exp], ids=["even", "skewed"])
 def test_a_bagged_regression_tree_is_rparts_on_its_sample(spread):
     data = table(3000).assign(y=lambda d: spread(d.y))
@@ -134,10 +121,10 @@ def test_a_bagged_regression_tree_is_rparts_on_its_sample(spread):
         "y ~ a + b + flag", data, "treebag", tune_grid={"nbagg": 9}, resampling=None
     ).model
     X = data[["a", "b", "flag"]].to_numpy(float)
-    for member, counts in zip(bag.members, bootstrap_counts(len(data), bag.seed), strict=False):
+    for member, counts in zip(bag._trees, bootstrap_counts(bag._training), strict=False):
         drawn = data.loc[data.index.repeat(counts)]
         tree = fb.train("y ~ a + b + flag", drawn, resampling=None)
-        alone = replace(bag, members=[member]).predict(X[drawn.index]).values
+        alone = replace(bag, _trees=[member])._predict_matrix(X[drawn.index]).values
         assert_allclose(alone, tree.predict(drawn), atol=1e-6)
 
 
@@ -146,7 +133,7 @@ def test_pure_trees_remove_the_whole_gini_index(n_classes):
     data = table(600).assign(band=lambda d: pd.qcut(d.y, n_classes, labels=False))
     options = {"task": "classification", "tune_grid": {"nbagg": 1}, "resampling": None}
     fit = fb.train("band ~ a + b", data, "treebag", **options)
-    counts = next(bootstrap_counts(600, fit.model.seed))
+    counts = next(bootstrap_counts(fit.model._training))
     shares = np.bincount(data.band, counts) / 600
     assert fit.importance().sum() == pytest.approx(600 * (1 - shares @ shares))
     assert (fit.predict(data) == data.band)[counts > 0].all()
@@ -296,19 +283,6 @@ def test_one_wild_response_leaves_the_other_rows_fitted(wild):
     assert tree.predict(data).mean() == pytest.approx(data.medv.mean())
     grid = {"ntree": [5], "mtry": [13]}
     forest = fb.train("medv ~ .", data, "rf", tune_grid=grid, resampling=None)
-    assert all(member.tree.n_leaves > 80 for member in forest.model.members)
+    assert all(member.tree.n_leaves > 80 for member in forest.model._trees)
     assert (forest.predict(clean) - clean.medv).abs().median() < 1.2
     assert forest.predict(data)[100] / wild > 0.01
-
-
-def test_a_forest_of_many_classes_is_small_and_unchanged(monkeypatch):
-    data = table(2000).assign(band=lambda d: pd.qcut(d.y, 100, labels=False))
-    data.loc[::9, "a"] = None
-    options = {"task": "classification", "tune_grid": {"ntree": 3, "nodesize": 3}}
-    compact = fb.train("band ~ a + group", data, "rf", resampling=fb.OOB(), **options)
-    monkeypatch.setattr(Member, "compact", lambda self: self)
-    full = fb.train("band ~ a + group", data, "rf", resampling=fb.OOB(), **options)
-    assert len(pickle.dumps(compact.model)) < len(pickle.dumps(full.model)) / 5
-    assert compact.predict_proba(data).equals(full.predict_proba(data))
-    assert compact.results.equals(full.results)
-    assert compact.importance().equals(full.importance())

@@ -69,12 +69,18 @@ def test_memory_does_not_grow_with_the_number_of_fits():
 
 @posix_only
 @pytest.mark.parametrize(("method", "size"), [("rf", "ntree"), ("gbm", "n_trees")])
-def test_ctrl_c_stops_the_search_and_its_threads(method, size):
+@pytest.mark.parametrize("resampling", [fb.CV(10), None], ids=["search", "final fit"])
+def test_ctrl_c_stops_the_work_and_its_threads(request, method, size, resampling):
+    # A shell that starts the tests in the background tells them to ignore SIGINT.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     data = only("y", n=20_000)
     before = set(threading.enumerate())
     threading.Timer(1.5, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
-        fb.train("y ~ .", data, method, tune_grid={size: [100_000]}, n_jobs=2)
+        fb.train(
+            "y ~ .", data, method, tune_grid={size: [100_000]}, resampling=resampling, n_jobs=2
+        )
     # Left to finish, each thread would go on for minutes.
     deadline = time.monotonic() + 20
     while set(threading.enumerate()) - before and time.monotonic() < deadline:
@@ -148,8 +154,10 @@ def test_progress_shows_before_any_fit_has_ended(monkeypatch, capsys):
 
 @pytest.mark.parametrize("n_jobs", [1, 2])
 def test_predict_keeps_to_n_jobs(monkeypatch, n_jobs):
-    fit, threads, read = quick("y ~ .", only("y"), "rf", n_jobs=n_jobs), [], Bag.read
-    monkeypatch.setattr(Bag, "read", lambda *a: threads.append(threading.get_ident()) or read(*a))
+    fit, threads, read = quick("y ~ .", only("y"), "rf", n_jobs=n_jobs), [], Bag._average
+    monkeypatch.setattr(
+        Bag, "_average", lambda *a: threads.append(threading.get_ident()) or read(*a)
+    )
     fit.predict(only("y", n=60_000))
     assert len(threads) == n_jobs
     assert (threads == [threading.get_ident()]) == (n_jobs == 1)

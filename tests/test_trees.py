@@ -18,14 +18,14 @@ seeds = st.integers(0, 10_000)
 @given(seeds, st.sampled_from(RESPONSES))
 def test_pruned_trees_are_nested(seed, response):
     fit = fb.train(f"{response} ~ .", only(response, seed=seed), resampling=fb.CV(2))
-    X, sizes = fit.tuning.driver.problem.matrix, fit.model.cp_table()
+    X, sizes = fit._problem.matrix, fit.model.cp_table()
     trees = [fit.model.prune(cp) for cp in sizes.cp]
     assert [tree.n_leaves for tree in trees] == sizes.leaves.tolist()
     assert trees[0].n_leaves == 1
     for smaller, larger in pairwise(trees):
         assert smaller.n_leaves < larger.n_leaves
         # Rows that share a leaf of the larger tree share one of the smaller tree too.
-        assert (pd.Series(smaller.leaves(X)).groupby(larger.leaves(X)).nunique() == 1).all()
+        assert (pd.Series(smaller._leaves(X)).groupby(larger._leaves(X)).nunique() == 1).all()
 
 
 @given(seeds, st.sampled_from(RESPONSES))
@@ -85,8 +85,8 @@ def test_being_missing_can_be_the_rule():
 
 
 def test_one_tree_a_resample_and_none_to_select(monkeypatch):
-    grown, grow = [], Cart.grow
-    monkeypatch.setattr(Cart, "grow", lambda sample: grown.append(len(sample.y)) or grow(sample))
+    grown, grow = [], Cart._grow
+    monkeypatch.setattr(Cart, "_grow", lambda sample: grown.append(len(sample.y)) or grow(sample))
     fit = fb.train("y ~ .", only("y"), tune_grid={"cp": [0, 0.001, 0.02, 0.03, 0.5]})
     assert len(grown) == 10 + 1
     assert fit.select(rule="one_se").best_tune != fit.best_tune

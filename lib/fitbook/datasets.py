@@ -18,6 +18,7 @@ def data_path(name: str) -> Path:
     Returns
     -------
     pathlib.Path
+        The file, inside the installed package.
 
     Examples
     --------
@@ -41,6 +42,7 @@ def load(name: str) -> pd.DataFrame:
     Returns
     -------
     pandas.DataFrame
+        A new copy of the data, as ``pd.read_csv`` reads the file.
 
     Examples
     --------

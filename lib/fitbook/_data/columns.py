@@ -35,7 +35,7 @@ def unknown_column(name: Any, columns: Iterable[Hashable]) -> ValueError:
 
 
 def check_meant(name: str, names: Container[str]) -> None:
-    """Refuse a name that pd.read_csv made up, for a column that nobody asked for by name."""
+    """Refuse a column that ``.`` took in, if pd.read_csv made up its name."""
     if _HEADERLESS.fullmatch(name):
         raise ValueError(
             f"Column {name!r} had no header. Pass index_col=0 to pd.read_csv if it holds row "
@@ -75,7 +75,7 @@ def is_declared(series: pd.Series) -> bool:
 
 
 def as_numbers(series: pd.Series) -> Array:
-    """The values as floats, with NaN for gaps."""
+    """The values as floats, with NaN for missing ones."""
     numbers = series.to_numpy(dtype=np.float64, na_value=np.nan)
     if (infinite := np.isinf(numbers)).any():
         raise ValueError(
@@ -92,7 +92,7 @@ def as_numbers(series: pd.Series) -> Array:
 
 
 def as_levels(series: pd.Series, *, declared: bool = False) -> tuple[Array, pd.Index]:
-    """Each row's level code (-1 for a gap) and the levels in use, in category or sorted order."""
+    """Each row's level code (-1 if missing) and the levels in use, in category or sorted order."""
     kind = infer_dtype(series)
     declared |= is_declared(series) or kind == "boolean"
     if kind in _TEMPORAL and not declared:
@@ -156,7 +156,7 @@ class Column:
         return replace(self, dtype=dtype, levels=(*(self.levels or ()), *levels))
 
     def read(self, series: pd.Series) -> Array:
-        """Numbers or level codes, with NaN for a gap or an unknown level."""
+        """Numbers or level codes, with NaN for a missing value or an unknown level."""
         if self.levels is None:
             if not is_numeric(series) and series.notna().any():
                 raise ValueError(
@@ -166,7 +166,7 @@ class Column:
             return as_numbers(series)
         codes, found = pd.factorize(series)
         known = {level: code for code, level in enumerate(self.levels)}
-        # The last entry serves code -1, a gap.
+        # The last entry serves code -1, a missing value.
         return np.array([*(known.get(level, np.nan) for level in found.tolist()), np.nan])[codes]
 
     def restore(self, values: Array) -> Array | pd.Categorical:

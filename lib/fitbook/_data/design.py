@@ -32,21 +32,21 @@ def check_cells(count: int) -> None:
 
 
 def _checked(feature: Feature, values: Array, table: Array) -> Array:
-    """A computed feature's values, with NaN where the table has a gap."""
-    gaps = np.isnan(table[:, feature.sources]).any(axis=1)
-    if (broken := ~np.isfinite(values) & ~gaps).any():
+    """A computed feature's values, with NaN where the table has a missing value."""
+    missing = np.isnan(table[:, feature.sources]).any(axis=1)
+    if (broken := ~np.isfinite(values) & ~missing).any():
         raise ValueError(
             f"The term {feature.name!r} is undefined or infinite where its data are "
             f"{listing(table[broken, feature.sources[0]].tolist())}. Change the "
             "transform, or correct those values."
         )
-    return np.where(gaps, np.nan, values)
+    return np.where(missing, np.nan, values)
 
 
 class Design:
     """Terms fitted to a table (see `read_table`), with dummies for a category.
 
-    A row with a gap in a column has NaN in every feature made from that column.
+    A row with a missing value in a column has NaN in every feature made from that column.
     """
 
     keeps_categories = False
@@ -112,8 +112,8 @@ class Design:
         whole = {feature.sources[0] for feature in self.features if feature.category}
         return [at for at, column in enumerate(self.columns) if column.levels and at not in whole]
 
-    def refit(self, table: Array) -> "Design":
-        return type(self)(self.terms, self.columns, table) if self.learns else self
+    def refit(self, table: Array, rows: Array) -> "Design":
+        return type(self)(self.terms, self.columns, table[rows]) if self.learns else self
 
     def matrix(self, table: Array) -> Any:
         """The features of each row of the table, in the form that the model takes."""
@@ -202,16 +202,3 @@ def fit_design(
     numbers = design.numbers(table)
     design.check_row_by_row(table, numbers)
     return design, table, design.present(numbers)
-
-
-def evaluate_response(terms: Terms, data: pd.DataFrame) -> pd.Series:
-    """The left side of a formula: a column, or arithmetic such as ``log(Salary)``."""
-    if terms.sole_column is not None:
-        return pick(data, terms.names[terms.sole_column])
-    design, _, matrix = fit_design(terms, data)
-    if design.learns or len(design.features) != 1:
-        raise ValueError(
-            f"The response {str(terms)!r} must be one number computed from each row alone. "
-            'To treat a column as classes, pass task="classification".'
-        )
-    return pd.Series(matrix[:, 0], index=data.index, name=str(terms))

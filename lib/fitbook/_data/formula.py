@@ -1,6 +1,7 @@
 """A formula, parsed by formulaic and checked for arithmetic that it would misread."""
 
 from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import formulaic
@@ -9,16 +10,40 @@ from formulaic.errors import FormulaicError
 from formulaic.parser import DefaultFormulaParser
 from formulaic.parser.types import ASTNode
 
-from fitbook._data.columns import check_meant, is_numeric
+from fitbook._data.columns import check_frame, check_meant, is_numeric, pick
+from fitbook._data.design import fit_design
 from fitbook._data.names import hide_names, placeholder, position_of, spell
 from fitbook._data.terms import Term, Terms
 from fitbook.errors import listing
 
 
-def parse(
-    formula: str, data: pd.DataFrame, *, not_predictors: Iterable[Hashable] = ()
-) -> tuple[Terms, Terms]:
+@dataclass(frozen=True, repr=False)
+class Formula:
+    text: str
+    response: Terms
+    predictors: Terms
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def observed(self, data: pd.DataFrame) -> pd.Series:
+        """Compute the left side: a column, or arithmetic such as ``log(Salary)``."""
+        check_frame(data)
+        left = self.response
+        if left.sole_column is not None:
+            return pick(data, left.names[left.sole_column])
+        design, _, matrix = fit_design(left, data)
+        if design.learns or len(design.features) != 1:
+            raise ValueError(
+                f"The response {str(left)!r} must be one number computed from each row alone. "
+                'To treat a column as classes, pass task="classification".'
+            )
+        return pd.Series(matrix[:, 0], index=data.index, name=str(left))
+
+
+def parse(formula: str, data: pd.DataFrame, not_predictors: Iterable[Hashable] = ()) -> Formula:
     """Split a formula into its response and its predictors, expanding ``.``."""
+    check_frame(data)
     if not isinstance(formula, str):
         raise TypeError(f'The formula must be text, such as "y ~ .", not {type(formula).__name__}.')
     names = tuple(data.columns)
@@ -33,7 +58,7 @@ def parse(
         response = _read_side(f"{{{left}}}", left, names, {})
         if not response.used:
             raise ValueError(f"The formula {formula!r} must have a response to the left of ~.")
-        excluded = {*response.used, *(positions[str(name)] for name in not_predictors)}
+        excluded = {*response.used, *(positions.get(str(name), -1) for name in not_predictors)}
         dot = [placeholder(at) for at in range(len(names)) if at not in excluded]
         context = {"__formulaic_variables_available__": dot, "__formulaic_variables_used_lhs__": []}
         nodes = list(_walk(DefaultFormulaParser(include_intercept=False).get_ast(right)))
@@ -53,7 +78,7 @@ def parse(
     for at in predictors.used:
         if placeholder(at) not in right:
             check_meant(str(names[at]), positions)
-    return response, predictors
+    return Formula(formula, response, predictors)
 
 
 def _read_side(source: str, code: str, names: tuple[Hashable, ...], context: dict) -> Terms:

@@ -1,4 +1,4 @@
-"""Rows to predict, which may hold levels and gaps that training did not."""
+"""Rows to predict, which may hold levels and missing values that training did not."""
 
 import warnings
 from copy import copy
@@ -14,20 +14,20 @@ from fitbook._data.design import Design, RawDesign, check_cells
 from fitbook._support.arrays import Array, Prediction
 from fitbook.errors import listing
 
-_MOST_STAND_INS = 200
+_MOST_LEVELS_TRIED = 200
 
 
-def check_no_gaps(design: Design, table: Array) -> None:
+def check_none_missing(design: Design, table: Array) -> None:
     if np.isnan(table.sum()):
         counts = zip(design.columns, np.isnan(table).sum(axis=0), strict=True)
-        gaps = ", ".join(f"{column.name!r} ({count:,})" for column, count in counts if count)
+        named = ", ".join(f"{column.name!r} ({count:,})" for column, count in counts if count)
         raise ValueError(
             f"A linear model cannot use rows with missing values, and these columns have some: "
-            f"{gaps}. Fill them in, drop those rows with dropna, or use a tree method."
+            f"{named}. Fill them in, drop those rows with dropna, or use a tree method."
         )
 
 
-def read_new(design: Design, data: pd.DataFrame, *, accepts_gaps: bool) -> tuple[Design, Array]:
+def read_new(design: Design, data: pd.DataFrame, *, accepts_missing: bool) -> tuple[Design, Array]:
     """The table of new rows, and the design to go with it."""
     check_frame(data)
     new = [column.new_levels(pick(data, column.name)) for column in design.columns]
@@ -38,7 +38,7 @@ def read_new(design: Design, data: pd.DataFrame, *, accepts_gaps: bool) -> tuple
         new = [[] for _ in new]
     for column, levels in zip(design.columns, new, strict=True):
         found = f"Column {column.name!r} has levels not seen in training: {listing(levels)}."
-        if levels and not accepts_gaps:
+        if levels and not accepts_missing:
             raise ValueError(
                 f"{found} A linear model has no coefficient for them. Recode them as one of "
                 f"{listing(column.levels or (), 20)}, merge the rare levels before you split the "
@@ -47,8 +47,8 @@ def read_new(design: Design, data: pd.DataFrame, *, accepts_gaps: bool) -> tuple
         if levels:
             warnings.warn(f"{found} They are treated as missing.", stacklevel=4)
     table = read_table(design.columns, data)
-    if not accepts_gaps:
-        check_no_gaps(design, table)
+    if not accepts_missing:
+        check_none_missing(design, table)
     return design, table
 
 
@@ -56,8 +56,8 @@ def read_new(design: Design, data: pd.DataFrame, *, accepts_gaps: bool) -> tuple
 class NewRows:
     """A matrix to predict from, and how its predictions make those of the rows asked for.
 
-    A model that never met a gap among a category's dummies would read it as all zeros, which is
-    the first level. Such a row is predicted at each level, and gets the mean by their shares.
+    A model that never met a missing value in a category's dummies would read it as all zeros, the
+    first level. Such a row is predicted at each level, and gets the mean by the levels' shares.
     """
 
     X: Any
@@ -65,8 +65,8 @@ class NewRows:
 
     @classmethod
     def build(cls, design: Design, table: Array, training: Array) -> "NewRows":
-        with_gaps = (at for at in design.dummy_slots if np.isnan(table[:, at]).any())
-        slots = np.array([at for at in with_gaps if not np.isnan(training[:, at]).any()])
+        incomplete = (at for at in design.dummy_slots if np.isnan(table[:, at]).any())
+        slots = np.array([at for at in incomplete if not np.isnan(training[:, at]).any()])
         if not len(slots):
             return cls(design.matrix(table))
         patterns, pattern_of = np.unique(np.isnan(table[:, slots]), axis=0, return_inverse=True)
@@ -74,7 +74,7 @@ class NewRows:
         for number, pattern in enumerate(patterns):
             rows, empty = np.flatnonzero(pattern_of.ravel() == number), slots[pattern]
             levels, counts = np.unique(training[:, empty], axis=0, return_counts=True)
-            common = np.argsort(-counts, kind="stable")[:_MOST_STAND_INS]
+            common = np.argsort(-counts, kind="stable")[:_MOST_LEVELS_TRIED]
             check_cells(len(rows) * len(common) * len(design.features))
             owners.append(rows.repeat(len(common)))
             shares.append(np.tile(counts[common] / counts[common].sum(), len(rows)))

@@ -7,7 +7,14 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import pandas as pd
 
-from fitbook._data.columns import as_levels, as_numbers, check_has_values, is_declared, is_numeric
+from fitbook._data.columns import (
+    Column,
+    as_levels,
+    as_numbers,
+    check_has_values,
+    is_declared,
+    is_numeric,
+)
 from fitbook._support.arrays import Array
 from fitbook.errors import MAX_CLASSES, check_limit, listing, unknown
 
@@ -26,10 +33,10 @@ def check_complete(series: pd.Series) -> None:
     if series.empty:
         raise ValueError(f"Column {series.name!r} has no rows.")
     check_has_values(series)
-    if (gaps := series.isna().to_numpy()).any():
+    if (missing := series.isna().to_numpy()).any():
         raise ValueError(
-            f"Column {series.name!r} is missing in {gaps.sum():,} of {len(series):,} rows "
-            f"({listing(series.index[gaps])}). Fill them in, or drop them with "
+            f"Column {series.name!r} is missing in {missing.sum():,} of {len(series):,} rows "
+            f"({listing(series.index[missing])}). Fill them in, or drop them with "
             f"data.dropna(subset=[{series.name!r}])."
         )
 
@@ -66,11 +73,28 @@ class Response:
             rows = series.index[series == "?"]
             raise ValueError(
                 f"The response {series.name!r} is '?' in rows {listing(rows)}. "
-                "If that marks a gap, drop those rows; if it is a class, say so with "
-                '.astype("category").'
+                "If that marks a missing value, drop those rows; if it is a class, say so "
+                'with .astype("category").'
             )
         check_limit(f"classes in {series.name!r}", len(classes), MAX_CLASSES, "Merge rare ones.")
         return cls(series.name, codes, classes)
+
+    def read_new(self, series: pd.Series) -> "Response":
+        """The response in new rows, with training's classes first and then any others."""
+        if not self.labels:
+            return Response.read(series, REGRESSION)
+        check_complete(series)
+        column = Column(series.name, series.dtype, tuple(self.labels))
+        new = column.new_levels(series)
+        if len(new) == series.nunique() and len(new) > 1:
+            raise ValueError(
+                f"The classes in {series.name!r} ({listing(new)}) are not those of training "
+                f"({listing(self.labels)})."
+            )
+        classes = [*self.labels, *new]
+        check_limit("classes", len(classes), MAX_CLASSES, "Merge rare ones.")
+        codes = replace(column, levels=tuple(classes)).read(series).astype(int)
+        return Response(series.name, codes, pd.Index(classes))
 
     @property
     def task(self) -> str:

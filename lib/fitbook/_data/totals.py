@@ -13,7 +13,7 @@ _AVERAGES = {"average", "mean", "평균"}
 
 
 def check_no_summary_row(columns: Sequence[Column], table: Array, response: Array | None) -> None:
-    """Refuse a row that alone has such a label, if its place or its numbers bear the label out."""
+    """Refuse a lone row labelled "Total" or the like, if its place or its numbers agree."""
     for column, codes in zip(columns, table.T, strict=True):
         for code, level in enumerate(column.levels or ()):
             word = str(level).strip(" :").casefold()

@@ -42,7 +42,7 @@ class Transforms:
         parsed = ["1"] * terms.intercept + [term.parsed for term in chosen]
         spec = formulaic.ModelSpec(
             formulaic.Formula(parsed, _ordering="none"),
-            transform_state=self._learn_around_gaps(chosen, table),
+            transform_state=self._learn_from_known(chosen, table),
             **_OPTIONS,
         )
         self._spec = self._materialize(spec, table).model_spec
@@ -58,19 +58,21 @@ class Transforms:
         return {row.term: row.columns for row in self._spec.structure}
 
     def apply(self, table: Array) -> Array:
-        """A row for each feature. What it holds where the table has a gap means nothing."""
+        """A row for each feature. Its values mean nothing where the table has a missing one."""
         features = np.asarray(self._materialize(self._spec, table), dtype=np.float64).T
         return features[self._terms.intercept :]
 
-    def _learn_around_gaps(self, chosen: list[Term], table: Array) -> dict[str, Any]:
-        """scale() and the splines cannot learn from gaps, so they learn first without them."""
+    def _learn_from_known(self, chosen: list[Term], table: Array) -> dict[str, Any]:
+        """scale() and the splines cannot learn from missing values, so leave those rows out."""
         learnt: dict[str, Any] = {}
         for term in chosen:
             inputs = [self._inputs[at] for at in term.sources]
             numeric = [slot for slot, column in inputs if column.levels is None]
-            if (gaps := np.isnan(table[:, numeric]).any(axis=1)).any():
+            if (missing := np.isnan(table[:, numeric]).any(axis=1)).any():
                 alone = formulaic.ModelSpec(formulaic.Formula([term.parsed]), **_OPTIONS)
-                learnt = self._materialize(alone, table[~gaps]).model_spec.transform_state | learnt
+                learnt = (
+                    self._materialize(alone, table[~missing]).model_spec.transform_state | learnt
+                )
         return learnt
 
     def _check_no_computed_categories(self) -> None:
@@ -86,7 +88,7 @@ class Transforms:
     def _materialize(self, spec: Any, table: Array) -> Any:
         inputs = {}
         for at, (slot, column) in self._inputs.items():
-            # formulaic has no dummies for a gap, so any level stands in.
+            # formulaic has no dummies for a missing value, so any level stands in.
             values = np.nan_to_num(table[:, slot]) if column.levels else table[:, slot]
             inputs[placeholder(at)] = column.restore(values)
         try:

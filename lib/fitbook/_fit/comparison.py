@@ -77,6 +77,7 @@ def compare(fits: Mapping[str, Fit], *, metric: str | None = None) -> Comparison
     Returns
     -------
     Comparison
+        Each model's scores, and the paired differences between models, with 95% intervals.
 
     Examples
     --------
@@ -92,14 +93,14 @@ def compare(fits: Mapping[str, Fit], *, metric: str | None = None) -> Comparison
     (first_name, first), *_ = fits.items()
     metric = metric or first.metric
     for name, fit in fits.items():
-        if len(fit.tuning.driver.scored_parts) < 2:
+        if len(fit._search.resampling.scored_parts) < 2:
             raise ValueError(
                 f"compare needs scores from at least two resamples, but {name!r} has fewer "
-                f"(resampling: {fit.tuning.scheme}). Use fb.CV(k)."
+                f"(resampling: {fit._search.resampling}). Use fb.CV(k)."
             )
         if difference := _unlike(first, fit, metric):
             raise ValueError(f"{first_name!r} and {name!r} cannot be paired: {difference}.")
-        fit.tuning.scorer.check(metric)
+        fit._search.scorer.check(metric)
     scores = pd.DataFrame({name: fit.resample_scores[metric] for name, fit in fits.items()})
     if scores.isna().any(axis=None):
         raise ValueError(
@@ -107,9 +108,9 @@ def compare(fits: Mapping[str, Fit], *, metric: str | None = None) -> Comparison
             "they cannot all be paired. Compare by another metric."
         )
 
-    n, resamples = len(first.observed()), first.tuning.driver.resamples
+    n, resamples = len(first.observed()), first._search.resampling.resamples
     overlap = float(np.mean([len(r.held_out) / len(set(r.training_rows(n))) for r in resamples]))
-    ascending = not first.tuning.scorer.maximize[metric]
+    ascending = not first._search.scorer.maximize[metric]
     order = scores.mean().sort_values(ascending=ascending, kind="stable")
     pairs = pd.DataFrame({(a, b): scores[a] - scores[b] for a, b in combinations(order.index, 2)})
     differences = _intervals(pairs, overlap).rename_axis(["model", "minus"])
@@ -119,7 +120,7 @@ def compare(fits: Mapping[str, Fit], *, metric: str | None = None) -> Comparison
 
 
 def _unlike(first: Fit, other: Fit, metric: str) -> str | None:
-    a, b = first.tuning, other.tuning
+    a, b = first._search, other._search
     if first.observed().tolist() != other.observed().tolist() or (
         bool(first.classes) != bool(other.classes)
     ):
@@ -127,10 +128,10 @@ def _unlike(first: Fit, other: Fit, metric: str) -> str | None:
     n = len(first.observed())
     if not np.allclose(_relative(first.weights, n), _relative(other.weights, n)):
         return "their scores are under different weights"
-    if len(a.driver.resamples) != len(b.driver.resamples) or not all(
+    if len(a.resampling.resamples) != len(b.resampling.resamples) or not all(
         np.array_equal(mine.held_out, theirs.held_out)
         and np.array_equal(mine.training_rows(n), theirs.training_rows(n))
-        for mine, theirs in zip(a.driver.resamples, b.driver.resamples, strict=True)
+        for mine, theirs in zip(a.resampling.resamples, b.resampling.resamples, strict=True)
     ):
         return "their resamples differ. Train both with the same resampling and seed"
     is_own = [t.scorer.custom and t.scorer.custom.name == metric for t in (a, b)]

@@ -8,13 +8,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from fitbook._data.columns import align, check_frame
-from fitbook._data.new_rows import NewRows, read_new
-from fitbook._data.response import CLASSIFICATION, REGRESSION, Response
-from fitbook._data.terms import Terms
-from fitbook._data.weights import ClassWeight, Weights, read_weights
-from fitbook._search.problem import Problem, rows_that_count
-from fitbook._support.arrays import Array, Prediction, Threshold, Values, take
+from fitbook._data.columns import check_frame
+from fitbook._data.formula import Formula
+from fitbook._data.response import CLASSIFICATION, REGRESSION
+from fitbook._data.weights import ClassWeight
+from fitbook._search.problem import Problem
+from fitbook._support.arrays import Array, Prediction, Threshold, Values
 from fitbook._support.jobs import count_threads
 from fitbook.models._base import Method, Model, Params
 
@@ -26,7 +25,7 @@ class FormulaModel(BaseEstimator):
 
     def __init__(
         self,
-        predictors: Terms,
+        formula: Formula,
         method: Method,
         params: Params,
         seed: int,
@@ -36,7 +35,7 @@ class FormulaModel(BaseEstimator):
         threshold: float | None,
         n_jobs: int | None,
     ) -> None:
-        self.predictors = predictors
+        self.formula = formula
         self.method = method
         self.params = params
         self.seed = seed
@@ -48,37 +47,27 @@ class FormulaModel(BaseEstimator):
 
     def fit(self, X: pd.DataFrame, y: Values, sample_weight: Values | None = None) -> Self:
         check_frame(X)
-        cases = read_weights(sample_weight, X)
-        rows = rows_that_count(cases, len(X))
-        response = Response.read(align(y, X.index, "y").iloc[rows], self._task)
-        response.check_varies()
-        weights = Weights(take(cases, rows), self.class_weight)
         problem = Problem.read(
-            self.method, self.predictors, X.iloc[rows], response, weights, self.dummies
-        )
-        sample = problem.sample(count_threads(self.n_jobs))
-        return self.holding(problem, self.method.fit(sample, self.params, self.seed))
+            self.method, self.formula, X, y=y, task=self._task,
+            weights=sample_weight, class_weight=self.class_weight, dummies=self.dummies,
+        )  # fmt: skip
+        training = problem.training_set(seed=self.seed, n_jobs=count_threads(self.n_jobs))
+        return self._holding(problem, self.method.fit(training, self.params))
 
-    def holding(self, problem: Problem, model: Model) -> Self:
-        self.design_, self.table_, self.model_ = problem.design, problem.table, model
-        self.labels_ = problem.response.labels
+    def _holding(self, problem: Problem, model: Model) -> Self:
+        self._problem, self._model, self.labels_ = problem, model, problem.response.labels
         return self
 
-    def predict_codes(self, X: pd.DataFrame) -> Prediction:
+    def _predict_codes(self, X: pd.DataFrame) -> Prediction:
         check_is_fitted(self)
-        design, table = read_new(self.design_, X, accepts_gaps=self.method.accepts_gaps)
-        if not len(table):
-            n_classes = len(self.labels_)
-            return Prediction(np.empty(0, int if n_classes else float), np.empty((0, n_classes)))
-        rows = NewRows.build(design, table, self.table_)
-        predicted = rows.gather(self.model_.predict(rows.X))
-        if self.threshold is None:
-            return predicted
-        return predicted.at(Threshold(self.labels_.index(self.positive), self.threshold))
+        threshold = None
+        if self.threshold is not None:
+            threshold = Threshold(self.labels_.index(self.positive), self.threshold)
+        return self._problem.predict(self._model, X, threshold)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = self.method.accepts_gaps
+        tags.input_tags.allow_nan = self.method.accepts_missing
         return tags
 
 
@@ -86,7 +75,7 @@ class FormulaRegressor(RegressorMixin, FormulaModel):
     _task = REGRESSION
 
     def predict(self, X: pd.DataFrame) -> Array:
-        return self.predict_codes(X).values
+        return self._predict_codes(X).values
 
 
 class FormulaClassifier(ClassifierMixin, FormulaModel):
@@ -98,9 +87,9 @@ class FormulaClassifier(ClassifierMixin, FormulaModel):
         return np.sort(self.labels_)
 
     def predict(self, X: pd.DataFrame) -> Array:
-        codes = self.predict_codes(X).values
+        codes = self._predict_codes(X).values
         return np.asarray(self.labels_)[codes]
 
     @available_if(lambda self: self.method.gives_probabilities)
     def predict_proba(self, X: pd.DataFrame) -> Array:
-        return np.asarray(self.predict_codes(X).proba)[:, np.argsort(self.labels_)]
+        return np.asarray(self._predict_codes(X).proba)[:, np.argsort(self.labels_)]

@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -11,20 +12,20 @@ from fitbook._data.response import Response
 from fitbook._data.weights import PerRow
 from fitbook._fit import importance, intervals
 from fitbook._fit.final_model import FormulaClassifier, FormulaModel, FormulaRegressor
-from fitbook._fit.request import Request
-from fitbook._fit.summary import summarise
-from fitbook._fit.threshold import Cut, best_cut, fixed_cut
-from fitbook._fit.winner import HeldOut, Winner
+from fitbook._fit.summary import describe_threshold, summarise
+from fitbook._fit.threshold import best_threshold, fixed_threshold, positive_code
 from fitbook._metrics import origin
 from fitbook._metrics.confusion import ConfusionMatrix, tabulate
 from fitbook._metrics.score import score_one
-from fitbook._metrics.scorer import Metric
-from fitbook._search.driver import model_seed
+from fitbook._metrics.scorer import Metric, Scorer
+from fitbook._search.resamples import model_seed
+from fitbook._search.search import HeldOut, Search
 from fitbook._search.selection import Rule
-from fitbook._support.arrays import Array, Prediction, take
+from fitbook._support.arrays import Array, Prediction, Threshold, take
 from fitbook._support.display import Report
 from fitbook.errors import unknown
 from fitbook.models._bag import Bag
+from fitbook.models._base import Model
 from fitbook.models.linear import LinearModel
 
 
@@ -52,12 +53,19 @@ class Fit(Report):
     """
 
     def __init__(
-        self, request: Request, winner: Winner, metric: str, rule: Rule, cut: Cut | None = None
+        self,
+        search: Search,
+        position: int,
+        model: Model,
+        metric: str,
+        rule: Rule,
+        threshold: Threshold | None = None,
+        threshold_by: Scorer | None = None,
     ) -> None:
-        self._request, self._winner, self._metric, self._rule = request, winner, metric, rule
-        self._cut, self._threshold = cut, cut.threshold if cut else None
-        self.tuning, self._problem = winner.tuning, winner.tuning.driver.problem
-        self.results = self.tuning.results()
+        self._search, self._problem, self._position = search, search.problem, position
+        self._model, self._metric, self._rule = model._with_threshold(threshold), metric, rule
+        self._threshold, self._threshold_by = threshold, threshold_by
+        self.results = search.results()
 
     @property
     def metric(self) -> str:
@@ -72,12 +80,12 @@ class Fit(Report):
     @property
     def best_index(self) -> int:
         """The chosen candidate's row in ``results``."""
-        return self._winner.position
+        return self._position
 
     @property
     def best_tune(self) -> dict[str, Any]:
         """A copy of the chosen candidate's parameters."""
-        return deepcopy(self._winner.params)
+        return deepcopy(self._search.candidates[self._position])
 
     @property
     def classes(self) -> list[Any]:
@@ -87,34 +95,34 @@ class Fit(Report):
     @property
     def positive(self) -> Any:
         """The class that two-class metrics refer to, or ``None``."""
-        code = self.tuning.scorer.positive
+        code = self._search.scorer.positive
         return None if code is None else self.classes[code]
 
     @property
     def threshold(self) -> float | None:
-        """The probability from which on `positive` is predicted, if one was set."""
+        """If set, `positive` is predicted when its probability is at least this."""
         return self._threshold.value if self._threshold else None
 
     @property
     def model(self) -> Any:
         """The final fit of the chosen candidate, such as a `~.Cart` or a `~.LinearModel`."""
-        return self._winner.model.with_threshold(self._threshold)
+        return self._model
 
     @property
     def final_model(self) -> FormulaModel:
         """`model` as a scikit-learn estimator that takes raw frames. Each use gives a new one."""
-        problem, driver = self._problem, self.tuning.driver
+        problem = self._problem
         return (FormulaClassifier if self.classes else FormulaRegressor)(
-            predictors=problem.design.terms,
+            formula=problem.formula,
             method=problem.method,
             params=self.best_tune,
-            seed=model_seed(driver.seed),
-            dummies=self._request.dummies,
+            seed=model_seed(self._search.seed),
+            dummies=problem.dummies,
             class_weight=deepcopy(problem.weights.class_weight),
             positive=self.positive,
             threshold=self.threshold,
-            n_jobs=driver.n_jobs,
-        ).holding(problem, self.model)
+            n_jobs=self._search.n_jobs,
+        )._holding(problem, self.model)
 
     @property
     def predictors(self) -> pd.DataFrame:
@@ -130,22 +138,23 @@ class Fit(Report):
     @property
     def holdouts(self) -> list[Array]:
         """For each resample, the positions of its held-out rows in the frame given to `train`."""
-        parts = [resample.held_out for resample in self.tuning.driver.resamples]
-        parts = [self._winner.out_of_bag.rows] if self.tuning.is_out_of_bag else parts
-        return [self._request.positions[rows] for rows in parts]
+        resampling = self._search.resampling
+        parts = [resample.held_out for resample in resampling.resamples]
+        parts = [self._held_out.rows] if resampling.is_out_of_bag else parts
+        return [self._problem.positions[rows] for rows in parts]
 
     @property
     def resample_scores(self) -> pd.DataFrame:
         """The chosen candidate's metrics at the fit's threshold, with a row for each resample."""
-        return self._winner.scores(self._threshold)
+        return self._search.resample_scores(self._position, self._threshold)
 
     @property
     def oob(self) -> pd.Series:
         """The out-of-bag metrics of a bag or a forest, on the rows that some tree left out."""
         if not isinstance(self.model, Bag):
             raise AttributeError('Only "treebag" and "rf" have out-of-bag rows.')
-        observed, predicted, weights = self._unseen(self._winner.out_of_bag)
-        return score_one(observed, predicted, self.tuning.scorer.positive, weights)
+        observed, predicted, weights = self._unseen(self._out_of_bag)
+        return score_one(observed, predicted, self._search.scorer.positive, weights)
 
     def select(
         self,
@@ -173,7 +182,8 @@ class Fit(Report):
         Returns
         -------
         Fit
-            This fit is unchanged. A model is refitted only if another candidate wins.
+            A fit with the new choice. This one is unchanged, and a model is refitted only if
+            another candidate wins.
 
         Examples
         --------
@@ -182,18 +192,19 @@ class Fit(Report):
         >>> keen.threshold, bool(keen.score().Sens > fit.score().Sens)
         (0.3, True)
         """
-        is_best = isinstance(threshold, str) and threshold == "best"
+        search, is_best = self._search, isinstance(threshold, str) and threshold == "best"
         chooser: Any = self.metric if is_best or metric is None else metric
-        rule, winner, cut = rule or self.rule, self._winner, self._cut
-        if (position := self.tuning.winner(chooser, rule)) != winner.position:
-            winner = Winner.fit(self.tuning, position)
+        position = search.choose(chooser, rule := rule or self.rule)
+        model = self._model if position == self._position else search.final_fit(position)
+        chosen, by = self._threshold, self._threshold_by
         if is_best:
-            cut = best_cut(winner, *self.tuning.scorer.including(metric or self.metric))
+            by = search.scorer.by(metric or self.metric)
         elif threshold is not None:
-            cut = fixed_cut(winner, threshold)
-        elif cut and cut.by and winner is not self._winner:
-            cut = best_cut(winner, *cut.by)
-        return Fit(self._request, winner, chooser, rule, cut)
+            chosen, by = fixed_threshold(search, threshold), None
+        if by:
+            positive_code(search)
+            chosen = best_threshold(search, search.held_out(position, model), by)
+        return Fit(search, position, model, chooser, rule, chosen, by)
 
     def predict(self, data: pd.DataFrame) -> pd.Series:
         """Predict a number or a class for each row.
@@ -201,7 +212,7 @@ class Fit(Report):
         Returns
         -------
         pandas.Series
-            Under the index of ``data``, and on the scale of the formula's response.
+            The predictions, under the index of ``data`` and on the scale of the formula's response.
 
         Examples
         --------
@@ -210,8 +221,8 @@ class Fit(Report):
         ['yes', 'yes']
         """
         response = self._problem.response
-        predicted = response.series(self.final_model.predict_codes(data).values, data.index)
-        return origin.mark(predicted, response.task, self.positive, self._request.scales)
+        predicted = response.series(self._predict(data).values, data.index)
+        return origin.mark(predicted, response.task, self.positive, self._problem.scales)
 
     def predict_proba(self, data: pd.DataFrame) -> pd.DataFrame:
         """Predict the probability of each class.
@@ -228,11 +239,11 @@ class Fit(Report):
              no   yes
         0  0.48  0.52
         """
-        self.check_gives_probabilities()
-        proba: Any = self.final_model.predict_codes(data).proba
+        self._check_gives_probabilities()
+        proba: Any = self._predict(data).proba
         return self._problem.response.probabilities(proba, data.index)
 
-    def check_gives_probabilities(self) -> None:
+    def _check_gives_probabilities(self) -> None:
         problem = self._problem
         if not self.classes or not problem.method.gives_probabilities:
             raise ValueError(
@@ -284,11 +295,11 @@ class Fit(Report):
         if weights is not None and not is_weighted:
             raise ValueError('weights= sets the width only for an "lm" that was given weights.')
         if is_exact:
-            cases = self._request.weights(data, weights)
+            cases = self._problem.new_weights(data, weights)
             values = intervals.exact(self.model, data, level, cases)
         else:
-            width = intervals.half_width(self._winner, level)
-            values = self.final_model.predict_codes(data).values[:, None] + [0, -width, width]
+            width = intervals.half_width(self._problem, self._held_out, level)
+            values = self._predict(data).values[:, None] + [0, -width, width]
         return pd.DataFrame(values, data.index, ["pred", "lower", "upper"])
 
     def observed(self, data: pd.DataFrame | None = None) -> pd.Series:
@@ -297,7 +308,7 @@ class Fit(Report):
         Returns
         -------
         pandas.Series
-            Its values in ``data``, by default the training rows.
+            The response in each row of ``data``, by default the training rows.
 
         Examples
         --------
@@ -306,7 +317,7 @@ class Fit(Report):
         [240.0, 216.0]
         """
         if data is not None:
-            return self._request.observed(data)
+            return self._problem.formula.observed(data)
         response = self._problem.response
         return response.series(response.values.copy(), self._problem.index)
 
@@ -330,29 +341,50 @@ class Fit(Report):
         >>> len(held), list(held)
         (1506, ['resample', 'obs', 'pred', 'no', 'yes'])
         """
-        return self._winner.table(self._threshold)
+        rows, resample, _ = self._held_out
+        observed, predicted, weights = self._unseen(self._held_out)
+        columns: dict[Any, Any] = {
+            "resample": resample,
+            "obs": observed.series(observed.values).array,
+            "pred": observed.series(predicted.values).array,
+        }
+        if weights is not None:
+            columns["weight"] = weights
+        if predicted.proba is not None:
+            clash = any(label in columns for label in self.classes)
+            names = [f"proba {label}" for label in self.classes] if clash else self.classes
+            columns |= zip(names, predicted.proba.T, strict=True)
+        return pd.DataFrame(columns, copy=True).set_axis(self._problem.index[rows])
+
+    @property
+    def _held_out(self) -> HeldOut:
+        return self._search.held_out(self._position, self._model)
+
+    @cached_property
+    def _out_of_bag(self) -> HeldOut:
+        return self._search.out_of_bag(self._model)
+
+    def _predict(self, data: pd.DataFrame) -> Prediction:
+        return self._problem.predict(self._model, data, self._threshold)
 
     def _unseen(self, held_out: HeldOut) -> tuple[Response, Prediction, Array | None]:
-        rows, _, predicted = held_out.at(self._threshold)
+        rows, predicted = held_out.rows, held_out.predicted.at(self._threshold)
         return self._problem.response.take(rows), predicted, take(self._problem.weights.cases, rows)
 
-    def outcomes(
+    def _outcomes(
         self, data: pd.DataFrame | None, weights: PerRow = None
     ) -> tuple[Response, Prediction, Array | None]:
-        """What was observed and predicted in these rows, and their weights.
-
-        :meta private:
-        """
+        """What was observed and predicted in these rows, and their weights."""
         if data is None:
             if weights is not None:
                 raise ValueError("weights= is for new rows. Held-out rows keep their own.")
-            return self._unseen(self._winner.held_out)
-        observed = self._request.response(data, self._problem.response)
-        values, proba = self.final_model.predict_codes(data)
+            return self._unseen(self._held_out)
+        observed = self._problem.response.read_new(self.observed(data))
+        values, proba = self._predict(data)
         if proba is not None and self.classes:
             # A class that training lacked has probability 0.
             proba = np.pad(proba, [(0, 0), (0, len(observed.labels) - len(self.classes))])
-        return observed, Prediction(values, proba), self._request.weights(data, weights)
+        return observed, Prediction(values, proba), self._problem.new_weights(data, weights)
 
     def score(self, data: pd.DataFrame | None = None, *, weights: PerRow = None) -> pd.Series:
         """Compute every built-in metric, with the fit's own response, classes and threshold.
@@ -379,11 +411,11 @@ class Fit(Report):
         >>> list(fit.score(test).index), fit.score().name
         (['RMSE', 'MAE', 'R2', 'Cor2'], 'held-out rows')
         """
-        observed, predicted, cases = self.outcomes(data, weights)
+        observed, predicted, cases = self._outcomes(data, weights)
         about = ("held-out rows",) if data is None else ()
         if cases is None and self._problem.weights.cases is not None:
             about = ("unweighted",)
-        return score_one(observed, predicted, self.tuning.scorer.positive, cases, about)
+        return score_one(observed, predicted, self._search.scorer.positive, cases, about)
 
     def confusion_matrix(self, data: pd.DataFrame | None = None) -> ConfusionMatrix:
         """Cross-tabulate the classes, with the fit's own positive class and threshold.
@@ -396,8 +428,8 @@ class Fit(Report):
         Returns
         -------
         ConfusionMatrix
-            It counts rows, whatever their weights. Where a row was held out more than once, its
-            interval and tests are those of as many predictions as there are different rows.
+            The counts of rows, whatever their weights, with their statistics. Where a row was
+            held out more than once, the interval and tests count it once.
 
         Examples
         --------
@@ -407,9 +439,9 @@ class Fit(Report):
         """
         if not self.classes:
             raise ValueError("A confusion matrix is for classes. For a regression, use score.")
-        observed, predicted, cases = self.outcomes(data)
-        distinct = len(np.unique(self._winner.held_out.rows)) if data is None else len(data)
-        matrix = tabulate(observed, predicted.values, self.tuning.scorer.positive, distinct)
+        observed, predicted, cases = self._outcomes(data)
+        distinct = len(np.unique(self._held_out.rows)) if data is None else len(data)
+        matrix = tabulate(observed, predicted.values, self._search.scorer.positive, distinct)
         about = " of the held-out rows" * (data is None) + ", unweighted" * (cases is not None)
         if self._threshold:
             about += f", at a threshold of {self.threshold:.4g}"
@@ -447,10 +479,12 @@ class Fit(Report):
         ['lstat', 'rm']
         """
         if kind == "permutation":
-            scorer, name = self.tuning.scorer.including(metric or self.metric)
-            is_default = metric is None and name in ("RMSE", "Accuracy")
-            loss = importance.Loss(scorer, None if is_default else name, self._threshold)
-            values = importance.by_permutation(self._winner, loss)
+            by = self._search.scorer.by(metric or self.metric)
+            is_default = metric is None and by.metric in ("RMSE", "Accuracy")
+            params, threshold = self._search.candidates[self._position], self._threshold
+            values = importance.by_permutation(
+                self._search, params, self._model, None if is_default else by, threshold
+            )
         elif kind != "impurity":
             raise unknown("kind of importance", kind, ["impurity", "permutation"])
         elif metric is not None:
@@ -461,10 +495,16 @@ class Fit(Report):
         return pd.Series(values, names, name=kind).sort_values(ascending=False, kind="stable")
 
     def _blocks(self) -> tuple[str, list[str | pd.DataFrame]]:
-        blocks = summarise(self._request, self._winner, self.metric, self.rule, self._cut)
-        has_oob = isinstance(self.model, Bag) and self.model.leaves_rows_out(self._problem.n)
-        if has_oob and not self.tuning.is_out_of_bag:
-            scores, rows = self.oob, len(self._winner.out_of_bag.rows)
+        search, position, model = self._search, self._position, self._model
+        blocks = summarise(search, position, model, self.metric, self.rule)
+        if self._threshold:
+            blocks += describe_threshold(search, position, self._threshold, self._threshold_by)
+        if (
+            isinstance(model, Bag)
+            and not search.resampling.is_out_of_bag
+            and any(model._left_out())
+        ):
+            scores, n = self.oob, len(self._out_of_bag.rows)
             metric = self.metric if self.metric in scores else scores.index[0]
-            blocks.append(f"Out-of-bag {metric}: {scores[metric]:.4g}, on {rows:,} rows.")
-        return self.tuning.title, blocks
+            blocks.append(f"Out-of-bag {metric}: {scores[metric]:.4g}, on {n:,} rows.")
+        return self._problem.method.title, blocks

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from fitbook._data.new_rows import read_new
-from fitbook._fit.winner import Winner
+from fitbook._search.problem import Problem
+from fitbook._search.search import HeldOut
 from fitbook._support.arrays import Array, take
 from fitbook.models.linear import LinearModel
 
@@ -19,22 +20,22 @@ def check_level(level: float) -> None:
 
 def exact(model: LinearModel, data: pd.DataFrame, level: float, weights: Array | None) -> Array:
     """A row for each of the data's: the prediction, and the interval's two ends."""
-    design, table = read_new(model.sample.design, data, accepts_gaps=False)
+    design, table = read_new(model.training.design, data, accepts_missing=False)
     if not len(table):
         return np.empty((0, 3))
-    if model.sample.weights is not None and (weights is None or not weights.all()):
+    if model.training.weights is not None and (weights is None or not weights.all()):
         raise ValueError(
             "In weighted least squares a row's interval depends on its weight. Pass "
             "weights= for the new rows, all above 0."
         )
     X = design.matrix(table)
-    return np.column_stack([model.predict(X).values, model.interval(X, level, weights)])
+    return np.column_stack([model._predict_matrix(X).values, model._interval(X, level, weights)])
 
 
-def half_width(winner: Winner, level: float) -> float:
+def half_width(problem: Problem, held_out: HeldOut, level: float) -> float:
     """The size that this share of errors stay within, allowing for a finite number of rows."""
-    rows, _, predicted = winner.held_out
-    problem, n = winner.tuning.driver.problem, len(np.unique(rows))
+    rows, _, predicted = held_out
+    n = len(np.unique(rows))
     share = level * (n + 1) / n
     if share > 1 + 1e-12:
         raise ValueError(

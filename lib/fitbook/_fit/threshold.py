@@ -1,14 +1,13 @@
-"""The probability from which on a fit predicts the positive class."""
+"""Choosing the threshold: predict the positive class when its probability is at least this."""
 
-from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from fitbook._fit.winner import Winner
 from fitbook._metrics import builtin
 from fitbook._metrics.scorer import Scorer
+from fitbook._search.search import HeldOut, Search
 from fitbook._support.arrays import Array, Threshold, take
 
 #: ROC and AP take in every threshold at once, so these stand in for them.
@@ -18,24 +17,12 @@ _MOST_TRIED_ALL = 1_000
 _COARSE_STEPS = 200
 
 
-@dataclass(frozen=True)
-class Cut:
-    """A threshold and, if it was the best by some metric, that metric."""
-
-    threshold: Threshold
-    by: tuple[Scorer, str] | None = None
-
-    @property
-    def name(self) -> str | None:
-        return _shown(self.by[1]) if self.by else None
-
-
-def _shown(metric: str) -> str:
+def shown_name(metric: str) -> str:
     return _STAND_INS.get(metric, metric)
 
 
-def _positive(winner: Winner) -> int:
-    problem, positive = winner.tuning.driver.problem, winner.tuning.scorer.positive
+def positive_code(search: Search) -> int:
+    problem, positive = search.problem, search.scorer.positive
     if positive is None:
         classes = len(problem.response.labels)
         kind = f"there are {classes}" if classes else "this is a regression"
@@ -45,45 +32,43 @@ def _positive(winner: Winner) -> int:
     return positive
 
 
-def fixed_cut(winner: Winner, value: Any) -> Cut:
+def fixed_threshold(search: Search, value: Any) -> Threshold:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
         raise ValueError(f'threshold must be "best" or a probability from 0 to 1, not {value!r}.')
-    return Cut(Threshold(_positive(winner), float(value)))
+    return Threshold(positive_code(search), float(value))
 
 
-def best_cut(winner: Winner, scorer: Scorer, metric: str) -> Cut:
+def best_threshold(search: Search, held_out: HeldOut, by: Scorer) -> Threshold:
     """The best on the pooled held-out predictions. Of equals, the one nearest to a half."""
-    positive = _positive(winner)
+    positive, metric = positive_code(search), by.metric
     if metric in (*_ONE_SIDED, "LogLoss"):
         reason = "does not depend on it" if metric == "LogLoss" else "is best at an extreme one"
         raise ValueError(
             f'{metric} cannot choose a threshold, since it {reason}. Pass metric="F", "Kappa", '
             '"ROC" (for Sens + Spec) or a function of your own.'
         )
-    rows, _, predicted = winner.held_out
+    rows, _, predicted = held_out
     chances = np.asarray(predicted.proba)[:, positive].round(12)
     values, ranks = np.unique(chances, return_inverse=True)
     # Between each two neighbours, and at both ends: every way to divide the rows.
     cuts = np.r_[0, (values[:-1] + values[1:]) / 2, (values[-1] + 1) / 2]
     cuts = cuts[:-1] if values[-1] == 1 else cuts
-    if scorer.custom and scorer.custom.name == metric:
-        cuts, merit = _try_function(winner, scorer, cuts)
+    if by.custom and by.custom.name == metric:
+        cuts, merit = _try_function(held_out, by, positive, cuts)
     else:
-        is_positive = scorer.response.values[rows] == positive
-        counts = _counts(ranks, is_positive, take(scorer.weights, rows))[: len(cuts)]
-        scores = builtin.from_counts(counts, 1)
-        merit = (scores | {"Sens + Spec": scores["Sens"] + scores["Spec"]})[_shown(metric)]
-    return Cut(Threshold(positive, float(cuts[_best(cuts, merit, metric)])), (scorer, metric))
+        counts = _counts(ranks, by.response.values[rows] == positive, take(by.weights, rows))
+        scores = builtin.from_counts(counts[: len(cuts)], 1)
+        merit = (scores | {"Sens + Spec": scores["Sens"] + scores["Spec"]})[shown_name(metric)]
+    return Threshold(positive, float(cuts[_best(cuts, merit, metric)]))
 
 
-def _try_function(winner: Winner, scorer: Scorer, cuts: Array) -> tuple[Array, Array]:
-    """The cuts worth trying with a user's function, and their merits. Each costs a call."""
-    own: Any = scorer.custom
-    (rows, _, predicted), positive = winner.held_out, _positive(winner)
+def _try_function(held_out: HeldOut, by: Scorer, positive: int, cuts: Array) -> tuple[Array, Array]:
+    """The thresholds worth trying with a user's function, and their merits. Each costs a call."""
+    own: Any = by.custom
 
     def merits(tried: Array) -> Array:
-        values = np.array([own(rows, predicted.at(Threshold(positive, cut))) for cut in tried])
-        return values if scorer.maximize[own.name] else -values
+        predictions = (held_out.predicted.at(Threshold(positive, cut)) for cut in tried)
+        return by.sign * np.array([own(held_out.rows, one) for one in predictions])
 
     if len(cuts) > _MOST_TRIED_ALL:
         # Look over the whole range, by rank and by value, and then only beside its best.
@@ -103,6 +88,8 @@ def _counts(ranks: Array, is_positive: Array, weights: Array | None) -> Array:
 
 def _best(cuts: Array, merit: Array, metric: str) -> int:
     if np.isnan(merit).all():
-        raise ValueError(f"{_shown(metric)} is undefined at every threshold. Use another metric.")
+        raise ValueError(
+            f"{shown_name(metric)} is undefined at every threshold. Use another metric."
+        )
     equals = np.flatnonzero(np.isclose(merit, np.nanmax(merit), rtol=1e-12, atol=0))
     return int(equals[np.abs(cuts[equals] - 0.5).argmin()])

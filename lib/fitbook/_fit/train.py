@@ -1,32 +1,27 @@
 """`train`: from a formula and a frame to a tuned model."""
 
 from collections.abc import Hashable
-from copy import deepcopy
 
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from fitbook._data.columns import check_frame
+from fitbook._data.formula import parse
 from fitbook._data.response import Task
 from fitbook._data.weights import (
     ClassWeight,
     PerRow,
-    Weights,
     column_name,
     read_groups,
-    read_weights,
 )
 from fitbook._fit.fit import Fit
-from fitbook._fit.request import Request, describe_scales
-from fitbook._fit.winner import Winner
 from fitbook._metrics.scorer import Metric, Scorer
+from fitbook._resampling.resampling import Resampling
 from fitbook._resampling.schemes import CV, OOB, Scheme, count_resamples, draw_resamples
-from fitbook._search.driver import Driver
 from fitbook._search.grid import TuneGrid, list_candidates
-from fitbook._search.problem import Problem, read_formula, rows_that_count
-from fitbook._search.search import OutOfBagSearch, Tables, search, search_outwards
+from fitbook._search.problem import Problem
+from fitbook._search.resamples import model_seed
+from fitbook._search.search import Search
 from fitbook._search.selection import Rule, check_rule
-from fitbook._search.tuning import Tuning
 from fitbook._support.arrays import take
 from fitbook._support.jobs import check_n_jobs, count_threads
 from fitbook.errors import check_whole
@@ -124,6 +119,7 @@ def train(
     Returns
     -------
     Fit
+        The chosen model, fitted to all the rows, with the scores of every candidate.
 
     Examples
     --------
@@ -134,49 +130,36 @@ def train(
     >>> float(fit.score(test)["Accuracy"])
     0.7
     """
-    learner = find_method(method)
+    chosen = find_method(method)
     check_whole("seed", seed, 0)
     check_n_jobs(n_jobs)
-    check_frame(data)
-    if (is_out_of_bag := isinstance(resampling, OOB)) and not isinstance(learner, Bagging):
-        raise ValueError(f'Only "treebag" and "rf" have out-of-bag rows, not {learner.title}.')
+    if isinstance(resampling, OOB) and not isinstance(chosen, Bagging):
+        raise ValueError(f'Only "treebag" and "rf" have out-of-bag rows, not {chosen.title}.')
 
-    n_given, cases = len(data), read_weights(weights, data)
-    rows = rows_that_count(cases, n_given)
-    group_codes, cases = take(read_groups(groups, data), rows), take(cases, rows)
-    data = data if len(rows) == n_given else data.iloc[rows]
     named = [name for name in map(column_name, (groups, weights)) if name is not None]
-    outcome, predictors, response = read_formula(formula, data, learner, task, named)
-    weighing = Weights(cases, deepcopy(class_weight))
-    problem = Problem.read(learner, predictors, data, response, weighing, dummies)
-    scales = describe_scales(outcome, response, data)
-    request = Request(formula, outcome, dummies, column_name(weights), rows, n_given, scales)
-
+    problem = Problem.read(
+        chosen, parse(formula, data, named), data,
+        task=task, weights=weights, class_weight=class_weight, dummies=dummies,
+    )  # fmt: skip
+    response, group_codes = problem.response, take(read_groups(groups, data), problem.positions)
     scorer = Scorer.build(
         response,
-        data.index,
+        problem.index,
         response.positive_code(positive),
-        cases,
-        probabilities=learner.gives_probabilities,
+        problem.weights.cases,
+        probabilities=chosen.gives_probabilities,
     )
-    taken, all_rows = problem.parameters, problem.sample(count_threads(n_jobs))
-    scorer, metric = scorer.including(metric or next(iter(scorer.maximize)), maximize, taken)
-    n_resamples = count_resamples(resampling, response, group_codes)
-    candidates = list_candidates(learner, all_rows, tune_grid, tune_length, n_resamples)
-    driver = Driver(problem, draw_resamples(resampling, response, group_codes, seed), seed, n_jobs)
-    scorer, rule = scorer.for_parts(driver.scored_parts), rule or learner.default_rule
-    check_rule(rule, len(driver.scored_parts))
+    scorer = scorer.by(metric or scorer.metric, maximize, taken=problem.parameters)
 
-    scores: Tables = {}
-    out_of_bag = OutOfBagSearch(metric)
-    run = out_of_bag if is_out_of_bag else search
-    if n_resamples and tune_grid is None and tune_length is None:
-        candidates, scores = search_outwards(run, driver, candidates, scorer, metric)
-    elif n_resamples:
-        scores = run(driver, candidates, scorer)
-    scheme = " ".join(str(resampling or "none").split())
-    tuning = Tuning(driver, scorer, scheme, is_out_of_bag, candidates, scores)
-    position = tuning.winner(metric, rule)
-    best = candidates[position]
-    model = out_of_bag.model(best) or driver.fit_to_all(best, all_rows)
-    return Fit(request, Winner(tuning, position, model), metric, rule)
+    # The size of the search is checked before any resample is drawn.
+    n_resamples = count_resamples(resampling, response, group_codes)
+    all_rows = problem.training_set(seed=model_seed(seed), n_jobs=count_threads(n_jobs))
+    candidates = list_candidates(chosen, all_rows, tune_grid, tune_length, n_resamples)
+    resamples = draw_resamples(resampling, response, group_codes, seed)
+    drawn, rule = Resampling(resampling, resamples, group_codes), rule or chosen.default_rule
+    check_rule(rule, len(drawn.scored_parts))
+
+    search = Search(problem, drawn, scorer.for_parts(drawn.scored_parts), seed, n_jobs)
+    search.run(candidates, outwards=tune_grid is None and tune_length is None)
+    position = search.choose(scorer.metric, rule)
+    return Fit(search, position, search.final_fit(position, all_rows), scorer.metric, rule)

@@ -123,7 +123,7 @@ def one_against_rest(counts: Array, positive: int) -> dict[str, Array]:
 def mean_roc(
     observed: Array, predicted: Prediction, n_classes: int, weights: Array | None
 ) -> float:
-    """Of each class against the rest. With no probabilities, it is the balanced accuracy."""
+    """The mean ROC area of each class against the rest. Classes count as probabilities of 1."""
     proba = np.eye(n_classes)[predicted.values] if predicted.proba is None else predicted.proba
     present = np.unique(observed)[-1:] if n_classes == 2 else np.unique(observed)
     return float(

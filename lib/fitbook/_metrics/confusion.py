@@ -74,6 +74,7 @@ def confusion_matrix(*, obs: Values, pred: Values, positive: Hashable = None) ->
     Returns
     -------
     ConfusionMatrix
+        The counts, with the overall statistics and those of each class.
 
     Examples
     --------
@@ -88,7 +89,7 @@ def confusion_matrix(*, obs: Values, pred: Values, positive: Hashable = None) ->
 
 
 def tabulate(observed: Response, predicted: Array, code: int | None, n: int) -> ConfusionMatrix:
-    """``n`` is the number of different rows, on which alone the tests may count."""
+    """``n``, the number of different rows, is the sample size of the interval and the tests."""
     classes = observed.labels
     counts = builtin.count_pairs(observed.values, predicted[None], len(classes))
     rates = [pd.DataFrame(builtin.one_against_rest(counts, i)) for i in range(len(classes))]
@@ -117,7 +118,7 @@ def tabulate(observed: Response, predicted: Array, code: int | None, n: int) -> 
 def _mcnemar(counts: Array) -> float:
     """Test whether each mistake is as common as its opposite (Bowker's test, past two classes)."""
     pairs = np.triu_indices(len(counts), k=1)
-    gaps, totals = np.abs(counts - counts.T)[pairs], (counts + counts.T)[pairs]
+    excess, totals = np.abs(counts - counts.T)[pairs], (counts + counts.T)[pairs]
     if len(counts) == 2:
-        gaps = np.maximum(gaps - 1, 0)
-    return float(chi2.sf(builtin.ratio(gaps**2, totals).sum(), df=len(totals)))
+        excess = np.maximum(excess - 1, 0)
+    return float(chi2.sf(builtin.ratio(excess**2, totals).sum(), df=len(totals)))

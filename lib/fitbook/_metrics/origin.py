@@ -1,4 +1,4 @@
-"""What a Series of predictions remembers of its fit, and how far to believe it.
+"""Notes in the ``attrs`` of predictions: the task, the positive class and the scale.
 
 pandas keeps ``attrs`` through arithmetic and loses them in a frame, so they may be stale or gone.
 The values decide wherever they can.
@@ -15,7 +15,7 @@ from fitbook._data.response import CLASSIFICATION, REGRESSION, infer_task
 from fitbook.errors import MAX_CLASSES, listing
 
 _KEY = "fitbook"
-#: In log-likelihood: how much better one scale must suit the values than the other.
+#: How much higher the values' log-likelihood must be on one scale than on the other.
 _DECISIVE = 10
 
 

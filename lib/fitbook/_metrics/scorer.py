@@ -30,6 +30,8 @@ class Scorer:
     weights: Array | None
     #: Each metric's name, and whether it is better when larger.
     maximize: dict[str, bool]
+    #: The metric to choose by.
+    metric: str
     custom: CustomMetric | None = None
     fingerprint: Array | None = None
     #: The variance that R² is measured against, where the rows' own would mislead.
@@ -49,27 +51,32 @@ class Scorer:
         proba = np.eye(n_classes)[y] if n_classes and probabilities else None
         names = builtin.evaluate(y, Prediction.stack([Prediction(y, proba)]), n_classes, positive)
         maximize = {name: name not in builtin.SMALLER_IS_BETTER for name in names}
-        return cls(response, index, positive, weights, maximize)
+        return cls(response, index, positive, weights, maximize, next(iter(maximize)))
 
-    def including(
+    @property
+    def sign(self) -> int:
+        """Times this, a larger `metric` is better."""
+        return 1 if self.maximize[self.metric] else -1
+
+    def by(
         self, metric: Metric, maximize: bool | None = None, taken: Iterable[str] = ()
-    ) -> tuple["Scorer", str]:
-        """A scorer that gives this metric, and the name under which it does."""
+    ) -> "Scorer":
+        """A scorer that chooses by this metric. A function gets a name that is not ``taken``."""
         if not callable(metric):
             self.check(metric)
             if maximize not in (None, self.maximize[metric]):
                 raise ValueError(
                     f"maximize={maximize} would choose the worst {metric}. Leave it out."
                 )
-            return self, metric
+            return replace(self, metric=metric)
         old = self.custom.name if self.custom else None
         known = {name: sign for name, sign in self.maximize.items() if name != old}
         own = CustomMetric.wrap(metric, self.response, self.index, self.weights, {*known, *taken})
         scorer = replace(self, custom=own, fingerprint=own.fingerprint())
         if old and self.has_same_function(scorer):
-            return self, old
+            return replace(self, metric=old)
         known[own.name] = own.larger_is_better() if maximize is None else maximize
-        return replace(scorer, maximize=known), own.name
+        return replace(scorer, maximize=known, metric=own.name)
 
     def has_same_function(self, other: "Scorer") -> bool:
         if self.fingerprint is None or other.fingerprint is None:
@@ -84,7 +91,7 @@ class Scorer:
             raise unknown("metric", metric, self.maximize, hint)
 
     def for_parts(self, parts: list[Array]) -> "Scorer":
-        """R² divides by a part's variance, which in a few rows or one group can be near 0."""
+        """Use all held-out rows' variance for R², if that of single parts can be near 0."""
         if self.response.labels or len(parts) < 2:
             return self
         is_held_out = np.zeros(len(self.index), dtype=bool)

@@ -19,6 +19,8 @@ class Resample(NamedTuple):
 
     held_out: Array
     drawn: Array | None = None
+    #: Counted from 1.
+    number: int = 0
 
     def training_rows(self, n: int) -> Array:
         return _others(self.held_out, n) if self.drawn is None else self.drawn
@@ -198,17 +200,17 @@ def draw_resamples(
         resamples = list(scheme.draw(response, RStream(RStream(seed).index(2**31 - 1) + 1)))
     else:
         resamples = list(_from_splitter(scheme, response, groups, seed))
-    for held_out, drawn in resamples:
-        if not 0 < len(held_out) < n:
+    for resample in resamples:
+        if not 0 < len(resample.held_out) < n:
             raise ValueError(f"{n} rows are too few for {scheme}: a resample has an empty side.")
         if groups is not None:
-            training = Resample(held_out, drawn).training_rows(n)
-            if np.isin(groups[held_out], groups[training]).any():
+            training = resample.training_rows(n)
+            if np.isin(groups[resample.held_out], groups[training]).any():
                 raise ValueError(
                     f"groups= was given, but {scheme} puts rows of one group on both sides of a "
                     "split. Use a splitter made for groups, such as scikit-learn's GroupKFold."
                 )
-    return resamples
+    return [resample._replace(number=at) for at, resample in enumerate(resamples, start=1)]
 
 
 def _from_splitter(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fitbook.errors import MAX_SCORES, MAX_TUNE_LENGTH, check_limit, check_whole, unknown
-from fitbook.models._base import Grid, Method, Parameter, Params, Sample
+from fitbook.models._base import Grid, Method, Parameter, Params, TrainingSet
 
 TuneGrid: TypeAlias = Mapping[str, Any] | pd.DataFrame
 
@@ -21,13 +21,13 @@ def check_search_size(n_candidates: int, n_resamples: int) -> None:
 
 def list_candidates(
     method: Method,
-    sample: Sample,
+    training: TrainingSet,
     tune_grid: TuneGrid | None,
     tune_length: int | None,
     n_resamples: int,
 ) -> list[Params]:
     """Cross the user's grid with the default values of the parameters that it leaves out."""
-    parameters = method.parameters(sample.X.shape[1])
+    parameters = method.parameters(training.X.shape[1])
     if tune_length is not None:
         if not method.knows_complexity:
             raise ValueError(
@@ -47,11 +47,11 @@ def list_candidates(
             given[name] = [parameter.check(name, v) for v in settings] if parameter else []
     if any(p and not p.optional and name not in given for name, p in parameters.items()):
         if tune_length is not None:
-            defaults = method.caret_grid(sample, tune_length)
+            defaults = method.caret_grid(training, tune_length)
         elif n_resamples:
-            defaults = method.default_grid(sample, given)
+            defaults = method.default_grid(training, given)
         else:
-            defaults = method.caret_grid(sample, 1) | {k: [v] for k, v in method.untuned.items()}
+            defaults = method.caret_grid(training, 1) | {k: [v] for k, v in method.untuned.items()}
         axes |= {(name,): values for name, values in defaults.items() if name not in given}
     check_search_size(prod(map(len, axes.values())), n_resamples)
 

@@ -1,23 +1,25 @@
 """A formula and a frame, checked and ready for a method."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fitbook._data.design import Design, evaluate_response, fit_design
-from fitbook._data.formula import parse
-from fitbook._data.new_rows import check_no_gaps
+from fitbook._data.columns import align, is_numeric, pick
+from fitbook._data.design import Design, fit_design
+from fitbook._data.formula import Formula
+from fitbook._data.new_rows import NewRows, check_none_missing, read_new
 from fitbook._data.response import CLASSIFICATION, Response
 from fitbook._data.terms import Terms
 from fitbook._data.totals import check_no_summary_row
-from fitbook._data.weights import Weights
-from fitbook._support.arrays import Array
-from fitbook._support.jobs import StopSignal
+from fitbook._data.weights import ClassWeight, PerRow, Weights, column_name, read_weights
+from fitbook._metrics.origin import describe_scale
+from fitbook._support.arrays import Array, Prediction, Threshold, Values, take
 from fitbook.errors import listing
-from fitbook.models._base import Method, Parameter, Sample
+from fitbook.models._base import Method, Model, Parameter, TrainingSet
 
 _FEW_CLASSES = 20
 
@@ -27,39 +29,63 @@ class Problem:
     """The training rows. It holds its own copy of them, so later edits to the frame are safe."""
 
     method: Method
+    formula: Formula
+    dummies: bool | None
     response: Response
     weights: Weights
+    weight_column: Hashable
     design: Design
     index: pd.Index
     table: Array
     matrix: Any
+    #: The positions of the training rows among the ``n_given`` in the frame.
+    positions: Array
+    n_given: int
+    #: For a response that is computed, its mean and spread, and those of its columns.
+    scales: dict[str, list[float]]
 
     @classmethod
     def read(
         cls,
         method: Method,
-        predictors: Terms,
+        formula: Formula,
         data: pd.DataFrame,
-        response: Response,
-        weights: Weights,
-        dummies: bool | None,
+        *,
+        y: Values | None = None,
+        task: str | None = None,
+        weights: PerRow = None,
+        class_weight: ClassWeight | None = None,
+        dummies: bool | None = None,
     ) -> "Problem":
+        """Check the rows. A given ``y`` takes the place of the formula's left side."""
         if dummies not in (None, True, False):
             raise ValueError(f"dummies must be True or False, not {dummies!r}.")
         if dummies not in method.designs:
             raise ValueError(f"{method.title} needs numbers, so it cannot take dummies={dummies}.")
-        weights.check(response)
-        if weights.cases is not None or weights.class_weight is not None:
+        # A row of weight 0 is set aside at once, so that not even the folds depend on it.
+        cases = read_weights(weights, data)
+        positions = np.arange(len(data)) if cases is None else np.flatnonzero(cases)
+        rows = data if len(positions) == len(data) else data.iloc[positions]
+        series = formula.observed(rows) if y is None else align(y, data.index, "y").iloc[positions]
+        response = _read_response(series, method, task)
+
+        weighing = Weights(take(cases, positions), deepcopy(class_weight))
+        weighing.check(response)
+        if cases is not None or class_weight is not None:
             method.check_takes_weights()
-        design, table, matrix = fit_design(predictors, data, method.designs[dummies])
+        design, table, matrix = fit_design(formula.predictors, rows, method.designs[dummies])
         if not design.features or all(len(c.levels or ()) == 1 for c in design.columns):
             raise ValueError(
-                f"The predictors ({predictors}) have one level each, so they tell nothing."
+                f"The predictors ({formula.predictors}) have one level each, so they tell nothing."
             )
         check_no_summary_row(design.columns, table, None if response.labels else response.values)
-        if not method.accepts_gaps:
-            check_no_gaps(design, table)
-        return cls(method, response, weights, design, data.index, table, matrix)
+        if not method.accepts_missing:
+            check_none_missing(design, table)
+        scales = _describe_scales(formula.response, response, rows) if y is None else {}
+        return cls(
+            method, formula, dummies, response, weighing, column_name(weights),
+            design, rows.index, table, matrix, positions, len(data), scales,
+        )  # fmt: skip
 
     @property
     def n(self) -> int:
@@ -69,42 +95,36 @@ class Problem:
     def parameters(self) -> dict[str, Parameter | None]:
         return self.method.parameters(len(self.design.features))
 
-    def sample(self, threads: int = 1) -> Sample:
-        """All the rows."""
-        y, weights = self.response, self.weights.for_fit(self.response, slice(None))
-        return Sample(self.design, self.matrix, y.values, y.labels, weights, threads)
-
-    def subsample(self, rows: Array, stop: StopSignal) -> Sample:
-        """Some of the rows, from which alone any transform learns."""
-        y, weights = self.response, self.weights.for_fit(self.response, rows)
-        if self.design.learns:
-            design = self.design.refit(self.table[rows])
-            X = design.matrix(self.table[rows])
-        else:
-            design, X = self.design, self.matrix.take(rows, axis=0)
-        return Sample(design, X, y.values[rows], y.labels, weights, stop=stop)
+    def training_set(self, rows: Array | None = None, **options: Any) -> TrainingSet:
+        """These rows, by default all. A transform such as ``scale(x)`` learns from them alone."""
+        design, X, y = self.design, self.matrix, self.response.values
+        if rows is not None:
+            design, y = design.refit(self.table, rows), y[rows]
+            X = design.matrix(self.table[rows]) if design.learns else X.take(rows, axis=0)
+        weights = self.weights.for_fit(self.response, slice(None) if rows is None else rows)
+        return TrainingSet(design, X, y, self.response.labels, weights, **options)
 
     def frame(self) -> pd.DataFrame:
         """The predictors' columns, as they were given."""
         pairs = zip(self.design.columns, self.table.T, strict=True)
         return pd.DataFrame({c.name: c.restore_dtype(v) for c, v in pairs}).set_axis(self.index)
 
+    def predict(self, model: Model, data: pd.DataFrame, threshold: Threshold | None) -> Prediction:
+        """Predict new rows by a model that was fitted to all the training rows."""
+        design, table = read_new(self.design, data, accepts_missing=self.method.accepts_missing)
+        if not len(table):
+            n_classes = len(self.response.labels)
+            return Prediction(np.empty(0, int if n_classes else float), np.empty((0, n_classes)))
+        rows = NewRows.build(design, table, self.table)
+        return rows.gather(model._predict_matrix(rows.X)).at(threshold)
 
-def rows_that_count(weights: Array | None, n: int) -> Array:
-    """A row of weight 0 is set aside at once, so that not even the folds depend on it."""
-    return np.arange(n) if weights is None else np.flatnonzero(weights)
+    def new_weights(self, data: pd.DataFrame, given: PerRow) -> Array | None:
+        """Those given, or else the column that weighed the training rows, if it is there."""
+        named = self.weight_column is not None and self.weight_column in data.columns
+        return read_weights(self.weight_column if given is None and named else given, data)
 
 
-def read_formula(
-    formula: str,
-    data: pd.DataFrame,
-    method: Method,
-    task: str | None,
-    not_predictors: Iterable[Hashable] = (),
-) -> tuple[Terms, Terms, Response]:
-    """The formula's two sides, and a response that suits the method."""
-    outcome, predictors = parse(formula, data, not_predictors=not_predictors)
-    series = evaluate_response(outcome, data)
+def _read_response(series: pd.Series, method: Method, task: str | None) -> Response:
     if task is None and method.tasks == (CLASSIFICATION,) and series.nunique() <= _FEW_CLASSES:
         task = CLASSIFICATION
     response = Response.read(series, task)
@@ -116,4 +136,12 @@ def read_formula(
             f"{method.title} is for {method.tasks[0]}, but {response.name!r} ({examples}) makes "
             f"this a {response.task}. Choose another method{override}."
         )
-    return outcome, predictors, response
+    return response
+
+
+def _describe_scales(left: Terms, response: Response, data: pd.DataFrame) -> dict[str, list[float]]:
+    if left.sole_column is not None or response.labels:
+        return {}
+    sources = [pick(data, left.names[at]) for at in left.used]
+    series = [response.series(response.values), *filter(is_numeric, sources)]
+    return {str(one.name): describe_scale(one.astype(np.float64)) for one in series}

@@ -1,81 +1,195 @@
-"""Every candidate, scored on every resample or on the rows that were out of its bag."""
+"""The search: every candidate scored on rows that it did not see, and the choice among them."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from fitbook._metrics.scorer import Scorer
-from fitbook._search.driver import Driver, Fold, Scores
+from fitbook._resampling.resampling import Resampling
 from fitbook._search.grid import in_order, share_fits
-from fitbook._search.selection import contenders
-from fitbook.models._base import Model, Params
+from fitbook._search.problem import Problem
+from fitbook._search.resamples import (
+    Predict,
+    Score,
+    Scores,
+    model_seed,
+    predict_stages,
+    run_on_resamples,
+)
+from fitbook._search.selection import check_rule, contenders
+from fitbook._support.arrays import Array, Prediction, Threshold
+from fitbook._support.jobs import count_threads
+from fitbook._support.progress import progress
+from fitbook.models._bag import OutOfBag
+from fitbook.models._base import Model, Params, TrainingSet
 
-#: For each metric, a row a resample and a column a candidate.
-Tables: TypeAlias = dict[str, pd.DataFrame]
-Search: TypeAlias = Callable[[Driver, list[Params], Scorer], Tables]
+
+class HeldOut(NamedTuple):
+    """Predictions of training rows by models that did not see them. A row may come again."""
+
+    rows: Array
+    resample: Array
+    predicted: Prediction
 
 
-def search(driver: Driver, candidates: list[Params], scorer: Scorer) -> Tables:
-    groups = share_fits(candidates, driver.problem.method.staged)
-    results = driver.score(Fold.predict, scorer, [[candidates[i] for i in g] for g in groups])
-    return _tables(results, groups)
+@dataclass(eq=False)
+class Search:
+    """Shared by a fit and by all those that `Fit.select` makes from it."""
 
+    problem: Problem
+    resampling: Resampling
+    scorer: Scorer
+    seed: int
+    n_jobs: int | None
+    candidates: list[Params] = field(default_factory=list)
+    #: For each metric, a row a resample and a column a candidate. Empty with no resampling.
+    scores: dict[str, pd.DataFrame] = field(default_factory=dict)
+    _held_out: dict[int, HeldOut] = field(default_factory=dict)
+    _training_errors: dict[int, float] = field(default_factory=dict)
+    #: The best bag of an out-of-bag search, which is kept to spare the final fit.
+    _best_bag: tuple[float, Params, Model] | None = None
 
-def _tables(results: list[Scores], groups: list[list[int]]) -> Tables:
-    order = np.argsort(list(chain.from_iterable(groups)))
-    # A grid may hold estimators of which only some give probabilities.
-    gaps = [np.full_like(next(iter(scores.values())), np.nan) for scores in results]
-    return {
-        name: pd.DataFrame(
-            np.hstack([s.get(name, gap) for s, gap in zip(results, gaps, strict=True)])[:, order]
+    def run(self, candidates: list[Params], *, outwards: bool) -> None:
+        """Score the candidates. ``outwards``, go on while the method sees more to gain."""
+        self.candidates, scorer = candidates, self.scorer
+        if self.resampling.scheme is None:
+            return
+        self.scores = self._score(candidates)
+        while outwards:
+            best = self.candidates[self.choose(scorer.metric, "best")]
+            if not (more := self.problem.method.extend(self.candidates, best)):
+                return
+            added, both = self._score(more), [*self.candidates, *more]
+            self.candidates = in_order(both, self.problem.parameters)
+            order = [both.index(params) for params in self.candidates]
+            for name, table in self.scores.items():
+                self.scores[name] = pd.DataFrame(np.hstack([table, added[name]])[:, order])
+
+    def on_resamples(self, jobs: list[Predict], score: Score | None = None) -> list[Any]:
+        return run_on_resamples(
+            self.problem, self.resampling, jobs, score, seed=self.seed, n_jobs=self.n_jobs
         )
-        for name in results[0]
-    }
+
+    def _score(self, candidates: list[Params]) -> dict[str, pd.DataFrame]:
+        positions = share_fits(candidates, self.problem.method.staged)
+        stages = [[candidates[at] for at in group] for group in positions]
+        if self.resampling.is_out_of_bag:
+            results = list(map(self._score_out_of_bag, stages))
+        else:
+            results = self.on_resamples([partial(predict_stages, s) for s in stages], self.scorer)
+        order, tables = np.argsort(list(chain.from_iterable(positions))), {}
+        for name in results[0]:
+            # A grid may hold estimators of which only some give probabilities.
+            parts = [one.get(name, next(iter(one.values())) * np.nan) for one in results]
+            tables[name] = pd.DataFrame(np.hstack(parts)[:, order])
+        return tables
+
+    def _score_out_of_bag(self, stages: list[Params]) -> Scores:
+        largest: Any = self._fit(stages[-1])
+        scorer, scores = self.scorer, []
+        for params in stages:
+            bag = largest._first(params[str(self.problem.method.staged)])
+            rows, _, predicted = self.out_of_bag(bag)
+            scores.append(scorer(rows, [predicted]))
+            merit = scorer.sign * scores[-1][scorer.metric][0]
+            if merit > (self._best_bag[0] if self._best_bag else -np.inf):
+                self._best_bag = merit, params, bag
+        return {name: np.column_stack([one[name] for one in scores]) for name in scores[0]}
+
+    def table(self, metric: str) -> pd.DataFrame:
+        """A metric's scores, with a row a resample and a column a candidate."""
+        self.resampling.check_holds_out("scores")
+        self.scorer.check(metric)
+        return self.scores[metric]
+
+    def choose(self, metric: str, rule: str) -> int:
+        """The position of the candidate that wins by this metric and rule."""
+        if not self.scores:
+            self.scorer.check(metric)
+            check_rule(rule, 0)
+            return 0
+        table, maximize = self.table(metric), self.scorer.maximize[metric]
+        within = contenders(table, metric, maximize=maximize, rule=rule)
+        if len(within) == 1 or self.problem.method.knows_complexity:
+            return within[0]
+        # The simplest of an estimator's candidates is the one that follows its rows least closely.
+        merit = table.mean() * (1 if maximize else -1)
+        return max(within, key=lambda at: (self._training_error(at), merit[at]))
+
+    def _training_error(self, position: int) -> float:
+        if position not in self._training_errors:
+            rows = self.all_rows()
+            predicted = self._fit(self.candidates[position])._predict_matrix(rows.X)
+            self._training_errors[position] = predicted.squared_error(rows.y, rows.weights)
+        return self._training_errors[position]
+
+    def all_rows(self) -> TrainingSet:
+        options = {"seed": model_seed(self.seed), "n_jobs": count_threads(self.n_jobs)}
+        return self.problem.training_set(None, **options)
+
+    def _fit(self, params: Params, training: TrainingSet | None = None) -> Model:
+        with progress(None, "Fitting to all the rows"):
+            return self.problem.method.fit(training or self.all_rows(), params)
+
+    def final_fit(self, position: int, training: TrainingSet | None = None) -> Model:
+        """Fit a candidate to all the rows. Pass them if they already hold work that it needs."""
+        params, kept, self._best_bag = self.candidates[position], self._best_bag, None
+        return kept[2] if kept and kept[1] == params else self._fit(params, training)
+
+    def out_of_bag(self, bag: Any) -> HeldOut:
+        unseen = OutOfBag(bag)
+        predicted = unseen.predict(bag._encode(self.problem.matrix))
+        return HeldOut(unseen.rows, np.zeros_like(unseen.rows), predicted)
+
+    def held_out(self, position: int, model: Model | None = None) -> HeldOut:
+        """A candidate's predictions, as they were scored. Pass its final fit if there is one."""
+        self.resampling.check_holds_out("held-out predictions")
+        if position in self._held_out:
+            return self._held_out[position]
+        if self.resampling.is_out_of_bag:
+            held_out = self.out_of_bag(model or self.final_fit(position))
+        else:
+            # Going through the search's own stages makes every digit come out the same.
+            groups = share_fits(self.candidates, self.problem.method.staged)
+            group = next(group for group in groups if position in group)
+            stages = [self.candidates[at] for at in group if at <= position]
+            ((predicted,),) = self.on_resamples([partial(_last_stage, stages)])
+            parts = [resample.held_out for resample in self.resampling.resamples]
+            numbers = np.arange(len(parts)).repeat([len(part) for part in parts])
+            held_out = HeldOut(np.concatenate(parts), numbers, predicted)
+        return self._held_out.setdefault(position, held_out)
+
+    def resample_scores(self, position: int, threshold: Threshold | None) -> pd.DataFrame:
+        """A candidate's scores, with a row a resample and a column a metric."""
+        self.resampling.check_holds_out("scores")
+        if threshold is None:
+            return pd.DataFrame({name: table[position] for name, table in self.scores.items()})
+        rows, _, predicted = self.held_out(position)
+        ends = np.cumsum([len(part) for part in self.resampling.scored_parts])[:-1]
+        parts = np.split(np.arange(len(rows)), ends)
+        scores = (self.scorer(rows[at], [predicted.take(at).at(threshold)]) for at in parts)
+        return pd.concat(map(pd.DataFrame, scores), ignore_index=True)
+
+    @property
+    def varied(self) -> list[str]:
+        """The parameters that take more than one value."""
+        grid = self.candidates
+        return [name for name in grid[0] if len({repr(params[name]) for params in grid}) > 1]
+
+    def results(self) -> pd.DataFrame:
+        grid = pd.DataFrame(self.candidates, dtype=object)
+        # A column with None stays as it is, so that None does not turn into NaN.
+        grid = grid.apply(lambda values: values if values.hasnans else values.infer_objects())
+        means = {metric: table.mean() for metric, table in self.scores.items()}
+        spreads = {f"{metric}SD": table.std() for metric, table in self.scores.items()}
+        return pd.concat([grid, pd.DataFrame(means | spreads)], axis=1)
 
 
-class OutOfBagSearch:
-    """As `search`, by one fit to all the rows. It keeps the best, which then needs no refitting."""
-
-    def __init__(self, metric: str) -> None:
-        self._metric, self._highest = metric, -np.inf
-        self._best: tuple[Params, Model] | None = None
-
-    def model(self, params: Params) -> Model | None:
-        return self._best[1] if self._best and self._best[0] == params else None
-
-    def __call__(self, driver: Driver, candidates: list[Params], scorer: Scorer) -> Tables:
-        staged: Any = driver.problem.method.staged
-        groups, results = share_fits(candidates, staged), []
-        for group in groups:
-            largest: Any = driver.fit_to_all(candidates[group[-1]])
-            stages = []
-            for params in (candidates[at] for at in group):
-                bag = largest.first(params[staged])
-                rows, predicted = bag.out_of_bag(driver.problem.matrix)
-                stages.append(scorer(rows, [predicted]))
-                merit = stages[-1][self._metric][0] * (1 if scorer.maximize[self._metric] else -1)
-                if merit > self._highest:
-                    self._highest, self._best = merit, (params, bag)
-            results.append({name: np.column_stack([s[name] for s in stages]) for name in stages[0]})
-        return _tables(results, groups)
-
-
-def search_outwards(
-    search: Search, driver: Driver, candidates: list[Params], scorer: Scorer, metric: str
-) -> tuple[list[Params], Tables]:
-    """Search, and go on for as long as the method sees more to gain beyond the best."""
-    method, tables = driver.problem.method, search(driver, candidates, scorer)
-    while True:
-        best = contenders(tables[metric], metric, maximize=scorer.maximize[metric], rule="best")[0]
-        if not (more := method.extend(candidates, candidates[best])):
-            return candidates, tables
-        added, both = search(driver, more, scorer), [*candidates, *more]
-        candidates = in_order(both, driver.problem.parameters)
-        order = [both.index(params) for params in candidates]
-        tables = {
-            name: pd.DataFrame(np.hstack([table, added[name]])[:, order])
-            for name, table in tables.items()
-        }
+def _last_stage(stages: list[Params], *resample: Any) -> Iterable[Prediction]:
+    return deque(predict_stages(stages, *resample), maxlen=1)

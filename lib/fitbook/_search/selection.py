@@ -27,7 +27,7 @@ def contenders(scores: pd.DataFrame, metric: str, *, maximize: bool, rule: str) 
     defined = scores.count()
     if not defined.any():
         raise ValueError(f"{metric} is undefined for every candidate. Choose another metric.")
-    # A mean over the few resamples that suited a candidate would flatter it.
+    # A mean over the few resamples that suited a candidate would look too good.
     eligible = defined == len(scores) if (defined == len(scores)).any() else defined > 0
     loss = (scores.mean() * (-1 if maximize else 1)).where(eligible).to_numpy()
 

@@ -13,7 +13,7 @@ Values: TypeAlias = pd.Series | Array | Sequence[Any]
 
 
 class Threshold(NamedTuple):
-    """The probability from which on, of two classes, the positive one is predicted."""
+    """Predict the positive class when its probability is at least this value."""
 
     positive: int
     value: float
@@ -27,7 +27,7 @@ class Prediction(NamedTuple):
 
     @classmethod
     def from_proba(cls, proba: Array, threshold: Threshold | None = None) -> "Prediction":
-        # Rounding lets an even vote go the same way, however its sum was rounded.
+        # Rounded, so that a tie is not decided by the order in which the trees were added up.
         rounded = proba.round(12)
         if threshold is None:
             return cls(rounded.argmax(axis=-1), proba)
@@ -54,7 +54,7 @@ class Prediction(NamedTuple):
         return self.from_proba(self.proba, threshold)
 
     def squared_error(self, observed: Array, weights: Array | None = None) -> float:
-        """Its mean. For classes the Brier score, or with no probabilities the error rate."""
+        """The mean squared error: for classes the Brier score, or else the error rate."""
         if observed.dtype.kind == "f":
             errors = (observed - self.values) ** 2
         elif self.proba is None:

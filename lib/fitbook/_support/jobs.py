@@ -62,11 +62,18 @@ def count_threads(n_jobs: int | None) -> int:
     return n_jobs if n_jobs and n_jobs > 0 else max(1, cpu_count() + 1 + (n_jobs or -1))
 
 
-def in_local_threads(jobs: Iterator[Callable[[], T]], n_jobs: int) -> list[T]:
-    """For the parts of one fit or prediction, which are too small to send anywhere."""
+def in_local_threads(
+    jobs: Iterator[Callable[[], T]], n_jobs: int, stop: StopSignal | None = None
+) -> list[T]:
+    """Run the parts of one fit or prediction, which are too small to send to a cluster."""
     if n_jobs == 1:
         return [job() for job in jobs]
-    return Parallel(n_jobs, backend="threading", batch_size=1)(delayed(job)() for job in jobs)
+    try:
+        return Parallel(n_jobs, backend="threading", batch_size=1)(delayed(job)() for job in jobs)
+    except BaseException:
+        if stop:
+            stop.raised = True
+        raise
 
 
 def _in_threads(jobs: Iterator[Callable[[], T]], n_jobs: int | None) -> Iterator[T]:

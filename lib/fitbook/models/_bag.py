@@ -1,100 +1,21 @@
-"""Trees fitted to bootstrap samples and averaged: what bagging and forests have in common."""
+"""Bagging and forests: draw a bootstrap sample, grow a tree on it, and average the trees."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, islice
-from typing import TypeAlias
+from itertools import chain, islice, pairwise
+from typing import Any
 
 import numpy as np
 from numpy.random import RandomState
 
-from fitbook._support.arrays import Array, Prediction
+from fitbook._support.arrays import Array, Prediction, take
 from fitbook._support.jobs import in_local_threads
-from fitbook.models._base import Method, Model, Params, Sample
-from fitbook.models._members import Member, Ranks, bootstrap_counts
-from fitbook.models._nodes import SparseTree
-from fitbook.models._scales import RankScale, TargetScale
-
-#: Fixed, so that the trees are the same for any number of threads.
-_TREES_A_JOB = 7
-#: A tree, and the training rows that were out of its bag.
-Judge: TypeAlias = tuple[Member, Array]
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Bag(Model):
-    """The mean of its trees' predictions, or of their class shares."""
-
-    members: list[Member]
-    ranks: RankScale
-    target: TargetScale
-    seed: int
-    weights: Array | None
-    n_jobs: int
-
-    def __repr__(self) -> str:
-        return f"{len(self.members)} trees on bootstrap samples"
-
-    def first(self, size: int) -> "Bag":
-        return replace(self, members=self.members[:size])
-
-    def read(self, ranks: Array) -> Ranks:
-        return Ranks(ranks, self.ranks.many)
-
-    def predict(self, X: Array) -> Prediction:
-        threads = self.n_jobs if self._is_worth_threads(len(X)) else 1
-        jobs = (partial(self._mean_outputs, block) for block in np.array_split(X, threads))
-        return self.target.prediction(np.vstack(in_local_threads(jobs, threads)))
-
-    def _is_worth_threads(self, n_rows: int) -> bool:
-        """They take 10 ms to start, and get in each other's way unless each step is long."""
-        fewest_rows = 20_000 if isinstance(self.members[0].tree, SparseTree) else 2_000
-        return n_rows >= fewest_rows and n_rows * len(self.members) >= 400_000
-
-    def _mean_outputs(self, X: Array) -> Array:
-        ranks = self.read(self.ranks.apply(X))
-        totals = np.zeros((len(X), self.target.n_outputs))
-        for member in self.members:
-            member.vote(totals, ranks)
-        return totals / len(self.members)
-
-    def gains(self) -> Array:
-        mean = np.mean([member.gains() for member in self.members], axis=0)
-        return mean * self.target.impurity_unit
-
-    def _samples(self, n: int) -> Iterator[Array]:
-        return islice(bootstrap_counts(n, self.seed, self.weights), len(self.members))
-
-    def leaves_rows_out(self, n: int) -> bool:
-        return not all(counts.all() for counts in self._samples(n))
-
-    def unseen_rows(self, n: int) -> Iterator[Judge]:
-        if not self.leaves_rows_out(n):
-            raise ValueError(
-                f"No row is out of the bag: every tree drew all {n} of them. Grow more trees."
-            )
-        for member, counts in zip(self.members, self._samples(n), strict=True):
-            if not counts.all():
-                yield member, np.flatnonzero(counts == 0)
-
-    def tally(self, ranks: Array, judges: Iterable[Judge]) -> Array:
-        """For each training row, its judges' summed outputs and, last, their number."""
-        table, votes = self.read(ranks), np.zeros(len(ranks))
-        totals = np.zeros((len(ranks), self.target.n_outputs))
-        for member, rows in judges:
-            member.vote(totals, table, rows)
-            votes[rows] += 1
-        return np.column_stack([totals, votes])
-
-    def verdict(self, tally: Array) -> tuple[Array, Prediction]:
-        rows = np.flatnonzero(tally[:, -1])
-        return rows, self.target.prediction(tally[rows, :-1] / tally[rows, -1:])
-
-    def out_of_bag(self, X: Array) -> tuple[Array, Prediction]:
-        """The training rows that some tree never saw, each predicted by those trees alone."""
-        return self.verdict(self.tally(self.ranks.apply(X), self.unseen_rows(len(X))))
+from fitbook.models._base import Method, Model, Params, TrainingSet
+from fitbook.models._trees.bagged import BaggedTree
+from fitbook.models._trees.grower import TreeData
+from fitbook.models._trees.scales import RankScale, TargetScale
 
 
 class Bagging(Method):
@@ -104,38 +25,135 @@ class Bagging(Method):
 
     @abstractmethod
     def grower(
-        self, sample: Sample, params: Params, rng: RandomState
-    ) -> Callable[[Array], Member]: ...
+        self, training: TrainingSet, params: Params, rng: RandomState
+    ) -> Callable[[Array], BaggedTree]:
+        """A function that grows a tree, given how often each row was drawn."""
 
-    def _samples(self, sample: Sample, params: Params, seed: int) -> Iterator[Array]:
-        return islice(bootstrap_counts(len(sample.y), seed, sample.weights), params[self.staged])
+    def trees(
+        self, training: TrainingSet, params: Params, start: int, stop: int
+    ) -> Iterator[BaggedTree]:
+        """Draw and grow the trees with these numbers, for a search and for the final fit."""
+        rng = RandomState(training.seed)
+        # scikit-learn takes one random number a tree. Skip those of the earlier trees.
+        rng.randint(2**31 - 1, size=start)
+        grow = self.grower(training, params, rng)
+        for counts in islice(bootstrap_counts(training), start, stop):
+            training.stop.check()
+            yield grow(counts)
 
-    def fit(self, sample: Sample, params: Params, seed: int) -> Bag:
-        (scale, _), (target, _) = sample.ranked, sample.target
-
-        def grow(start: int, block: list[Array]) -> list[Member]:
-            # A tree takes one draw, so this goes on from where the block before will end.
-            rng = RandomState(seed)
-            rng.randint(2**31 - 1, size=start)
-            return [tree.compact() for tree in map(self.grower(sample, params, rng), block)]
-
-        samples = self._samples(sample, params, seed)
-        jobs = (
-            partial(grow, start, list(islice(samples, _TREES_A_JOB)))
-            for start in range(0, params[self.staged], _TREES_A_JOB)
-        )
-        members = list(chain.from_iterable(in_local_threads(jobs, sample.n_jobs)))
-        return Bag(members, scale, target, seed, sample.weights, sample.n_jobs)
+    def fit(self, training: TrainingSet, params: Params) -> "Bag":
+        data, threads = TreeData.of(training), training.n_jobs
+        shares = pairwise(np.linspace(0, params[self.staged], threads + 1).astype(int))
+        jobs: Any = (partial(list, self.trees(training, params, *share)) for share in shares)
+        trees = list(chain.from_iterable(in_local_threads(jobs, threads, training.stop)))
+        return Bag(trees, data.rank_scale, data.target_scale, training.without_cache())
 
     def predict_stages(
-        self, sample: Sample, candidates: list[Params], X: Array, seed: int
+        self, training: TrainingSet, candidates: list[Params], X: Array
     ) -> Iterator[Prediction]:
-        # Each tree is dropped once it has voted, so a search never holds a whole forest.
-        scale, largest = sample.ranked[0], candidates[-1]
-        ranks, sizes = Ranks(scale.apply(X), scale.many), {c[self.staged] for c in candidates}
-        grow = self.grower(sample, largest, RandomState(seed))
-        totals = np.zeros((len(X), sample.target[0].n_outputs))
-        for size, counts in enumerate(self._samples(sample, largest, seed), start=1):
-            grow(counts).vote(totals, ranks)
+        data, sizes = TreeData.of(training), [params[self.staged] for params in candidates]
+        ranks, total = data.rank_scale.apply(X), np.zeros((len(X), data.target.shape[1]))
+        # Each tree is dropped once it has predicted, so a search never holds a whole forest.
+        for size, tree in enumerate(self.trees(training, candidates[-1], 0, sizes[-1]), start=1):
+            total += tree.outputs(ranks)
             if size in sizes:
-                yield sample.target[0].prediction(totals / size)
+                yield data.target_scale.prediction(total / size)
+
+
+def bootstrap_counts(training: TrainingSet) -> Iterator[Array]:
+    """How often each row is drawn, in one sample after another. The seed repeats them.
+
+    Weights multiply the counts, which are then rounded up or down at random. So a light row is
+    often left out, which matters to a tree with pure leaves, and a heavy one is still
+    sometimes out of the bag.
+    """
+    n, seed, weights = len(training.y), training.seed, training.weights
+    rng, rounding = np.random.default_rng(seed), np.random.default_rng([seed, 1])
+    while True:
+        counts = np.bincount(rng.integers(n, size=n), minlength=n)
+        if weights is not None:
+            counts = (counts * weights * (n / (counts @ weights)) + rounding.random(n)).astype(int)
+        yield counts
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Bag(Model):
+    """The mean of its trees' predictions, or of their class shares."""
+
+    _trees: list[BaggedTree]
+    _rank_scale: RankScale
+    _target_scale: TargetScale
+    _training: TrainingSet
+
+    def __repr__(self) -> str:
+        return f"{len(self._trees)} trees on bootstrap samples"
+
+    def _first(self, size: int) -> "Bag":
+        return replace(self, _trees=self._trees[:size])
+
+    def _encode(self, X: Array) -> Array:
+        return self._rank_scale.apply(X)
+
+    def _predict_encoded(self, X: Array) -> Prediction:
+        # Threads take 10 ms to start, and get in each other's way unless each step is long.
+        is_long = len(X) >= 2_000 and len(X) * len(self._trees) >= 400_000
+        threads = self._training.n_jobs if is_long else 1
+        jobs = (partial(self._average, block) for block in np.array_split(X, threads))
+        return self._target_scale.prediction(np.vstack(in_local_threads(jobs, threads)))
+
+    def _average(self, ranks: Array) -> Array:
+        return np.asarray(sum(tree.outputs(ranks) for tree in self._trees)) / len(self._trees)
+
+    def _gains(self) -> Array:
+        mean = np.mean([tree.gains() for tree in self._trees], axis=0)
+        return mean * self._target_scale.impurity_unit
+
+    def _left_out(self) -> Iterator[tuple[BaggedTree, Array]]:
+        """Each tree that left some training rows out of its bag, with those rows."""
+        for tree, counts in zip(self._trees, bootstrap_counts(self._training), strict=False):
+            if not counts.all():
+                yield tree, np.flatnonzero(counts == 0)
+
+
+class OutOfBag:
+    """Predicts each training row of a bag by the trees that did not draw it.
+
+    Its methods take the ranks of all the training rows. For permutation importance they are
+    called again with one column shuffled.
+    """
+
+    def __init__(self, bag: Bag) -> None:
+        self._scale, self._training = bag._target_scale, bag._training
+        self._left_out, n = list(bag._left_out()), len(bag._training.y)
+        if not self._left_out:
+            raise ValueError(
+                f"No row is out of the bag: every tree drew all {n} of them. Grow more trees."
+            )
+        self._n_trees = np.bincount(np.concatenate([rows for _, rows in self._left_out]))
+        #: The rows that at least one tree left out.
+        self.rows = np.flatnonzero(self._n_trees)
+
+    def predict(self, ranks: Array) -> Prediction:
+        total = np.zeros((len(ranks), self._scale.n_outputs))
+        for tree, rows in self._left_out:
+            total[rows] += tree.outputs(ranks[rows])
+        return self._scale.prediction(total[self.rows] / self._n_trees[self.rows, None])
+
+    def mean_tree_errors(self, rounds: list[Iterator[Array]]) -> Array:
+        """Breiman's measure: each tree's mean squared error on the rows it left out, averaged.
+
+        A round gives the ranks once for each error wanted. The trees are dealt among the rounds,
+        so that no single shuffle decides.
+        """
+        totals = [
+            [self._summed_errors(ranks, self._left_out[at :: len(rounds)]) for ranks in shuffles]
+            for at, shuffles in enumerate(rounds)
+        ]
+        return np.sum(totals, axis=0) / len(self._left_out)
+
+    def _summed_errors(self, ranks: Array, trees: list[tuple[BaggedTree, Array]]) -> float:
+        y, weights, total = self._training.y, self._training.weights, 0.0
+        for tree, rows in trees:
+            predicted = self._scale.prediction(tree.outputs(ranks[rows]))
+            total += predicted.squared_error(y[rows], take(weights, rows))
+        return total

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import inf
 from numbers import Real
@@ -14,7 +14,6 @@ from fitbook._data.design import Design, WholeDesign
 from fitbook._data.response import TASKS
 from fitbook._support.arrays import Array, Prediction, Threshold
 from fitbook._support.jobs import StopSignal
-from fitbook.models._scales import RankScale, TargetScale, close_wide_gaps
 
 T = TypeVar("T")
 Params: TypeAlias = dict[str, Any]
@@ -22,7 +21,7 @@ Grid: TypeAlias = dict[str, Sequence[Any]]
 
 
 @dataclass(eq=False)
-class Sample:
+class TrainingSet:
     """The rows that a model is fitted to. ``labels`` is empty for a regression."""
 
     design: Design
@@ -30,41 +29,28 @@ class Sample:
     y: Array
     labels: list[Any]
     #: All above 0, or ``None`` if the rows count alike.
-    weights: Array | None = None
+    weights: Array | None
+    seed: int
     #: The threads that one fit may use.
     n_jobs: int = 1
     stop: StopSignal = field(default_factory=StopSignal)
     _made: dict[tuple, Any] = field(default_factory=dict)
 
     def once(self, make: Callable[..., T], **options: Any) -> T:
-        """What a method makes of these rows, kept for its other candidates."""
+        """Call ``make(self, **options)``, and keep the result for the other candidates."""
         key = (make, *sorted(options.items()))
         if key not in self._made:
             self._made[key] = make(self, **options)
         return self._made[key]
 
+    def without_cache(self) -> "TrainingSet":
+        """A copy for a model to keep."""
+        return replace(self, _made={})
+
     @cached_property
     def relative_weights(self) -> Array:
-        """With a mean of 1."""
+        """The weights, scaled to a mean of 1."""
         return np.ones(len(self.y)) if self.weights is None else self.weights / self.weights.mean()
-
-    @cached_property
-    def target(self) -> tuple[TargetScale, Array]:
-        """Computed once, as the next two are, for all the candidates fitted to these rows."""
-        return TargetScale.fit(self.y, len(self.labels))
-
-    @cached_property
-    def split_target(self) -> Array:
-        return close_wide_gaps(self.target[1])
-
-    @cached_property
-    def ranked(self) -> tuple[RankScale, Array]:
-        categories = {
-            at: len(feature.category.levels or ())
-            for at, feature in enumerate(self.design.features)
-            if feature.category and not feature.category.ordered
-        }
-        return RankScale.fit(self.X, categories, self.target[1], self.relative_weights)
 
 
 @dataclass(frozen=True)
@@ -94,35 +80,34 @@ class Parameter:
 
 
 class Model(ABC):
-    """A fitted model."""
+    """A fitted model.
 
-    @abstractmethod
-    def predict(self, X: Any) -> Prediction: ...
+    Users reach it as `Fit.model`. So whatever takes the library's own matrix or codes is private.
+    """
 
-    def encode(self, X: Any) -> Any:
-        """The first step of `predict`, if it recodes each feature alone. Shuffles can share it."""
+    def _predict_matrix(self, X: Any) -> Prediction:
+        return self._predict_encoded(self._encode(X))
+
+    def _encode(self, X: Any) -> Any:
+        """Recode each feature by itself. Permutation importance does so once, then shuffles."""
         return X
 
-    def predict_encoded(self, X: Any) -> Prediction:
-        return self.predict(X)
+    @abstractmethod
+    def _predict_encoded(self, X: Any) -> Prediction: ...
 
-    def splits(self) -> Array | None:
-        """For each feature, how many splits are on it, if the model reads it in no other way."""
-        return None
-
-    def gains(self) -> Array | None:
+    def _gains(self) -> Array | None:
         """For each feature, the mean decrease in impurity from its splits, if it has any."""
         return None
 
-    def with_threshold(self, threshold: Threshold | None) -> "Model":
-        """The model as it should show itself. Only one that prints its classes needs to know."""
+    def _with_threshold(self, threshold: Threshold | None) -> "Model":
+        """The model to show under this threshold. Only a tree, which prints classes, changes."""
         return self
 
-    def is_at_limit(self, parameter: str, *, upwards: bool) -> bool:
+    def _is_at_limit(self, parameter: str, *, upwards: bool) -> bool:
         """Whether moving a parameter further could no longer change the model."""
         return False
 
-    def notes(self) -> list[str]:
+    def _notes(self) -> list[str]:
         """What a summary should say about it."""
         return []
 
@@ -139,7 +124,7 @@ class Method(ABC):
         False: WholeDesign,
         True: Design,
     }
-    accepts_gaps = True
+    accepts_missing = True
     gives_probabilities = True
     #: Whether `parameters` says how to order candidates from simple to complex.
     knows_complexity = True
@@ -157,27 +142,27 @@ class Method(ABC):
         """The parameters, in the order they sort candidates by. ``None`` leaves one unchecked."""
         return {}
 
-    def caret_grid(self, sample: Sample, length: int) -> Grid:
+    def caret_grid(self, training: TrainingSet, length: int) -> Grid:
         """The values to cross for a ``tune_length``."""
         return {}
 
-    def default_grid(self, sample: Sample, given: Grid) -> Grid:
+    def default_grid(self, training: TrainingSet, given: Grid) -> Grid:
         """The values to cross with those given, if any, where there is no ``tune_length``."""
-        return self.caret_grid(sample, 1 if given else 3)
+        return self.caret_grid(training, 1 if given else 3)
 
     def extend(self, candidates: list[Params], best: Params) -> list[Params]:
-        """More candidates for a search that was given no grid, until there are none."""
+        """More candidates for a search that was given no grid. An empty list ends it."""
         return []
 
     def check_takes_weights(self) -> None:
-        """Every method of fitbook's own does."""
+        """Raise an error if the method cannot use weights."""
         return
 
     @abstractmethod
-    def fit(self, sample: Sample, params: Params, seed: int) -> Model: ...
+    def fit(self, training: TrainingSet, params: Params) -> Model: ...
 
     def predict_stages(
-        self, sample: Sample, candidates: list[Params], X: Any, seed: int
+        self, training: TrainingSet, candidates: list[Params], X: Any
     ) -> Iterator[Prediction]:
         """Predict ``X`` for candidates that differ only in `staged`, from simple to complex."""
-        return (self.fit(sample, params, seed).predict(X) for params in candidates)
+        return (self.fit(training, params)._predict_matrix(X) for params in candidates)

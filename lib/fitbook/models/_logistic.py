@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from fitbook._support.arrays import Array
-from fitbook.models._base import Sample
+from fitbook.models._base import TrainingSet
 from fitbook.models._basis import Basis
 
 #: On the summed log-likelihood. It moves a sound fit by about 1e-8, and keeps any fit finite.
@@ -18,10 +18,10 @@ RIDGE = 1e-6
 
 
 def log_odds(
-    sample: Sample, basis: Basis, ridge: float = RIDGE, start: Array | None = None
+    training: TrainingSet, basis: Basis, ridge: float = RIDGE, start: Array | None = None
 ) -> Array:
     """A column of coefficients for each class that is present, against the first one."""
-    X, y, weights = basis.apply(sample.X), sample.y, sample.relative_weights
+    X, y, weights = basis.apply(training.X), training.y, training.relative_weights
     # A row a class, so that sums over the classes run along contiguous rows.
     is_member = np.equal.outer(np.unique(y)[1:], y)
     shape = len(is_member), X.shape[1]
@@ -29,7 +29,7 @@ def log_odds(
         # A resample that lacks the rare class leaves no other class to give odds for.
         return np.empty(shape[::-1])
     # Rare levels take thousands of products with the curvature, which only steers the search.
-    quick = basis.sparse_product(sample.X) or X
+    quick = basis.sparse_product(training.X) or X
 
     @lru_cache(maxsize=2)
     def fitted(coefficients: bytes) -> tuple[float, Array]:

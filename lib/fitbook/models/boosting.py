@@ -10,8 +10,9 @@ from scipy.special import expit, softmax
 
 from fitbook._support.arrays import Array, Prediction
 from fitbook.errors import MAX_LEVELS, MAX_TREES
-from fitbook.models._base import Grid, Method, Model, Parameter, Params, Sample
-from fitbook.models._scales import RankScale, TargetScale
+from fitbook.models._base import Grid, Method, Model, Parameter, Params, TrainingSet
+from fitbook.models._trees.grower import TreeData
+from fitbook.models._trees.scales import RankScale, TargetScale
 
 #: The numbers of trees that a search with no grid tries first, and those it may go on to.
 _STRETCHES = ([10, 20, 35, 50, 75, 100, 150, 200, 300, 400], [600, 800, 1200, 1600], [2400, 3200])
@@ -33,24 +34,24 @@ def _lightgbm() -> Any:
 
 def _coded(ranks: Array, scale: RankScale) -> Array:
     """The ranks as LightGBM should read them. It is quickest with none below 0."""
-    # It would read a gap as 0, the lowest, in a feature that had none in training.
+    # It would read a missing value as 0, the lowest rank, in a feature that had none in training.
     coded = np.where(np.isnan(ranks), scale.medians, ranks)
-    if (many := scale.many).features:
-        # A gap is one more level. LightGBM divides the levels itself: one order would not do,
-        # since what is left to explain changes from tree to tree.
+    if (many := scale.multi_level).features:
+        # A missing value is one more level. LightGBM divides the levels itself, since their best
+        # order changes from tree to tree.
         coded[:, many.features] = np.minimum(many.number(ranks), many.starts[1:]) - many.starts[:-1]
     return coded
 
 
-def _binned(sample: Sample, seed: int) -> Any:
+def _binned(training: TrainingSet) -> Any:
     """The rows in LightGBM's bins, which no tuning parameter changes."""
-    (order, ranks), (scale, target) = sample.ranked, sample.target
-    settings = {"min_data_in_bin": 1, "feature_pre_filter": False, "seed": seed}
+    data = TreeData.of(training)
+    settings = {"min_data_in_bin": 1, "feature_pre_filter": False, "seed": training.seed}
     dataset = _lightgbm().Dataset(
-        _coded(ranks, order),
-        sample.y if scale.n_classes else target[:, 0],
-        weight=None if sample.weights is None else sample.relative_weights,
-        categorical_feature=order.many.features,
+        _coded(data.ranks, data.rank_scale),
+        training.y if training.labels else data.target[:, 0],
+        weight=None if training.weights is None else training.relative_weights,
+        categorical_feature=data.rank_scale.multi_level.features,
         params=settings | _ONE_QUIET_THREAD,
     )
     return dataset.construct()
@@ -65,30 +66,25 @@ def _from_raw(raw: Array, target: TargetScale) -> Prediction:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Boosted(Model):
-    booster: Any
-    ranks: RankScale
-    target: TargetScale
-    n_jobs: int
+    _booster: Any
+    _rank_scale: RankScale
+    _target_scale: TargetScale
+    _n_jobs: int
 
     def __repr__(self) -> str:
-        return f"{self.booster.num_trees()} boosted trees"
+        return f"{self._booster.num_trees()} boosted trees"
 
-    def predict(self, X: Array) -> Prediction:
-        return self.predict_encoded(self.encode(X))
+    def _encode(self, X: Array) -> Array:
+        return _coded(self._rank_scale.apply(X), self._rank_scale)
 
-    def encode(self, X: Array) -> Array:
-        return _coded(self.ranks.apply(X), self.ranks)
+    def _predict_encoded(self, X: Array) -> Prediction:
+        threads = self._n_jobs if len(X) >= _ROWS_WORTH_THREADS else 1
+        raw = self._booster.predict(X, raw_score=True, num_threads=threads)
+        return _from_raw(raw, self._target_scale)
 
-    def predict_encoded(self, X: Array) -> Prediction:
-        threads = self.n_jobs if len(X) >= _ROWS_WORTH_THREADS else 1
-        return _from_raw(self.booster.predict(X, raw_score=True, num_threads=threads), self.target)
-
-    def splits(self) -> Array:
-        return self.booster.feature_importance("split")
-
-    def gains(self) -> Array:
-        total = self.booster.feature_importance("gain") * self.target.spread**2
-        return total / self.booster.current_iteration()
+    def _gains(self) -> Array:
+        total = self._booster.feature_importance("gain") * self._target_scale.spread**2
+        return total / self._booster.current_iteration()
 
 
 class Boosting(Method):
@@ -104,7 +100,7 @@ class Boosting(Method):
             "n_minobsinnode": Parameter(1, complexity_rises=False),
         }
 
-    def caret_grid(self, sample: Sample, length: int) -> Grid:
+    def caret_grid(self, training: TrainingSet, length: int) -> Grid:
         return {
             "n_trees": range(50, 50 * length + 1, 50),
             "interaction_depth": range(1, length + 1),
@@ -112,15 +108,15 @@ class Boosting(Method):
             "n_minobsinnode": [10],
         }
 
-    def default_grid(self, sample: Sample, given: Grid) -> Grid:
+    def default_grid(self, training: TrainingSet, given: Grid) -> Grid:
         if given:
-            return self.caret_grid(sample, 1)
+            return self.caret_grid(training, 1)
         return {
             "n_trees": _STRETCHES[0],
             "interaction_depth": _DEPTHS[:4],
             "shrinkage": [0.05],
             # In a small table, leaves of ten would leave a tree hardly any choice.
-            "n_minobsinnode": [min(10, max(1, len(sample.y) // 15))],
+            "n_minobsinnode": [min(10, max(1, len(training.y) // 15))],
         }
 
     def extend(self, candidates: list[Params], best: Params) -> list[Params]:
@@ -138,28 +134,30 @@ class Boosting(Method):
             more = [(2 * depth, n) for n in sizes if n <= most[depth]]
         return [best | {"interaction_depth": d, "n_trees": n} for d, n in more]
 
-    def fit(self, sample: Sample, params: Params, seed: int) -> Boosted:
-        (booster,) = self._boost(sample, [params], seed)
-        return Boosted(booster.free_dataset(), sample.ranked[0], sample.target[0], sample.n_jobs)
+    def fit(self, training: TrainingSet, params: Params) -> Boosted:
+        (booster,) = self._boost(training, [params])
+        data = TreeData.of(training)
+        return Boosted(booster.free_dataset(), data.rank_scale, data.target_scale, training.n_jobs)
 
     def predict_stages(
-        self, sample: Sample, candidates: list[Params], X: Array, seed: int
+        self, training: TrainingSet, candidates: list[Params], X: Array
     ) -> Iterator[Prediction]:
-        ranks, done = _coded(sample.ranked[0].apply(X), sample.ranked[0]), 0
+        data = TreeData.of(training)
+        ranks, done = _coded(data.rank_scale.apply(X), data.rank_scale), 0
         raw: Any = 0
-        for booster in self._boost(sample, candidates, seed):
+        for booster in self._boost(training, candidates):
             # A round that finds no split adds no tree, so count what is there.
             if booster.current_iteration() > done:
                 raw = raw + booster.predict(
                     ranks, start_iteration=done, raw_score=True, num_threads=1
                 )
                 done = booster.current_iteration()
-            yield _from_raw(raw, sample.target[0])
+            yield _from_raw(raw, data.target_scale)
 
-    def _boost(self, sample: Sample, candidates: list[Params], seed: int) -> Iterator[Any]:
+    def _boost(self, training: TrainingSet, candidates: list[Params]) -> Iterator[Any]:
         """One booster, yielded as it reaches each candidate's number of trees."""
-        params, (scale, _) = candidates[0], sample.target
-        rows, smallest = len(sample.y), params["n_minobsinnode"]
+        params, n_classes = candidates[0], len(training.labels)
+        rows, smallest = len(training.y), params["n_minobsinnode"]
         if rows < max(4 * smallest, 20):
             raise ValueError(
                 f"{rows} rows are too few to boost: each tree sees half of them, and a split "
@@ -167,8 +165,8 @@ class Boosting(Method):
                 "rows, or a lower n_minobsinnode in tune_grid."
             )
         settings = {
-            "objective": {0: "regression", 2: "binary"}.get(scale.n_classes, "multiclass"),
-            "num_class": scale.n_classes if scale.n_classes > 2 else 1,
+            "objective": {0: "regression", 2: "binary"}.get(n_classes, "multiclass"),
+            "num_class": n_classes if n_classes > 2 else 1,
             "num_leaves": params["interaction_depth"] + 1,
             "learning_rate": params["shrinkage"],
             "min_data_in_leaf": smallest,
@@ -181,14 +179,14 @@ class Boosting(Method):
             "max_cat_threshold": MAX_LEVELS,
             "min_data_per_group": 1,
             "cat_smooth": 1,
-            "seed": seed,
+            "seed": training.seed,
             "force_row_wise": True,
         }
-        booster = _lightgbm().Booster(settings | _ONE_QUIET_THREAD, sample.once(_binned, seed=seed))
+        booster = _lightgbm().Booster(settings | _ONE_QUIET_THREAD, training.once(_binned))
         rounds = 0
         for candidate in candidates:
             while rounds < candidate["n_trees"]:
-                sample.stop.check()
+                training.stop.check()
                 booster.update()
                 rounds += 1
             yield booster

@@ -2,27 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fitbook._data.design import Design
 from fitbook._support.arrays import Array, Prediction, Threshold
-from fitbook.models import _pruning as pruning
-from fitbook.models._base import Model, Sample
-from fitbook.models._learner import Learner
-from fitbook.models._nodes import Nodes, split_gains
-from fitbook.models._rules import Condition, conditions, path_text
-from fitbook.models._scales import RankScale
+from fitbook.models._base import Model, TrainingSet
+from fitbook.models._trees import pruning
+from fitbook.models._trees.grower import Grower, TreeData
+from fitbook.models._trees.nodes import Nodes, split_gains
+from fitbook.models._trees.rules import Condition, Split, path_text
+from fitbook.models._trees.scales import RankScale
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Cart(Model):
     """A regression or classification tree: the `Fit.model` of ``"rpart"``.
 
-    A row goes left where its value is below the cut, or its level is in the left set. A row with
-    a gap or a new level goes to the side that suited gaps in training, or to the larger side if
-    there were none.
+    A row goes left where its value is below the cut, or its level is in the left set. A missing
+    value or a new level goes to the side that suited missing values in training, or to the larger
+    side if there were none.
 
     Examples
     --------
@@ -45,8 +46,8 @@ class Cart(Model):
     feature: Array
     threshold: Array
     neighbours: Array  # the training values on either side of the threshold
-    gaps_go_left: Array
-    saw_gaps: Array
+    missing_go_left: Array
+    saw_missing: Array
     size: Array
     value: Array  # a node's mean, or its class shares
     risk: Array  # a node's RSS, or its number misclassified
@@ -56,37 +57,38 @@ class Cart(Model):
     class_threshold: Threshold | None = None
 
     @classmethod
-    def grow(cls, sample: Sample, **limits: int) -> "Cart":
-        (order, ranks), (scale, _), weights = sample.ranked, sample.target, sample.relative_weights
-        # The state only breaks ties between equal splits; fixed, it keeps the tree seed-free.
-        tree = Learner(sample, random_state=0, **pruning.growth(**limits)).grow(ranks, weights)
+    def _grow(cls, training: TrainingSet, **limits: int) -> "Cart":
+        data, weights = TreeData.of(training), training.relative_weights
+        order, ranks, scale = data.rank_scale, data.ranks, data.target_scale
+        # The random state only breaks ties. It is fixed, so that no seed changes the tree.
+        tree = Grower(training, random_state=0, **pruning.growth(**limits)).grow(ranks, weights)
         left, right, nodes = tree.children_left, tree.children_right, Nodes(tree, ranks)
         if scale.n_classes:
-            counts = nodes.class_weights(sample.y, scale.n_classes, weights)
+            counts = nodes.class_weights(training.y, scale.n_classes, weights)
             total, gain = counts.sum(axis=1), split_gains(tree) * scale.impurity_unit
             value, risk = counts / total[:, None], total - counts.max(axis=1)
         else:
-            mean, risk, gain = nodes.moments(sample.y - scale.centre, weights)
+            mean, risk, gain = nodes.moments(training.y - scale.centre, weights)
             value = scale.centre + mean
 
         # What each node holds of the feature that it is split on, in the data's units.
         used, own = np.unique(np.maximum(tree.feature, 0), return_inverse=True)
-        X = order.in_order(sample.X)[np.ix_(nodes.rows_by_leaf, used)]
+        X = order.in_order(training.X)[np.ix_(nodes.rows_by_leaf, used)]
         below, above = nodes.reduce(np.fmax, X)[left, own], nodes.reduce(np.fmin, X)[right, own]
-        gaps = nodes.reduce(np.logical_or, np.isnan(X))
+        missing = nodes.reduce(np.logical_or, np.isnan(X))
         midpoint = np.fmax((below + above) / 2, np.nextafter(below, np.inf))
         return cls(
-            design=sample.design,
+            design=training.design,
             order=order,
-            labels=sample.labels,
+            labels=training.labels,
             left=left.copy(),
             right=right.copy(),
             feature=tree.feature.copy(),
-            # No value on one side means that the split sets the rows with gaps apart.
+            # No value on one side means that the split sets the missing values apart.
             threshold=np.where(np.isnan(below + above), np.inf, midpoint),
             neighbours=np.column_stack([below, above]),
-            gaps_go_left=tree.missing_go_to_left.astype(bool),
-            saw_gaps=gaps[np.arange(len(own)), own],
+            missing_go_left=tree.missing_go_to_left.astype(bool),
+            saw_missing=missing[np.arange(len(own)), own],
             size=tree.n_node_samples.copy(),
             value=value,
             risk=risk,
@@ -121,10 +123,10 @@ class Cart(Model):
         """
         return replace(self, cp=cp)
 
-    def with_threshold(self, threshold: Threshold | None) -> "Cart":
+    def _with_threshold(self, threshold: Threshold | None) -> "Cart":
         return replace(self, class_threshold=threshold)
 
-    def is_at_limit(self, parameter: str, *, upwards: bool) -> bool:
+    def _is_at_limit(self, parameter: str, *, upwards: bool) -> bool:
         return parameter == "cp" and self.prune(1 if upwards else 0).n_leaves == self.n_leaves
 
     def cp_table(self) -> pd.DataFrame:
@@ -144,18 +146,18 @@ class Cart(Model):
         1  0.17       2  23376.74
         """
         parent, rows = pruning.parents(self.left, self.right), []
-        for cp in self.critical_cps():
+        for cp in self._critical_cps():
             is_split = pruning.survives(self.complexity, cp)
             is_leaf = np.r_[True, is_split[parent[1:]]] & ~is_split
             rows.append((cp, is_leaf.sum(), self.risk[is_leaf].sum()))
         return pd.DataFrame(rows, columns=["cp", "leaves", "risk"])
 
-    def critical_cps(self) -> Array:
+    def _critical_cps(self) -> Array:
         """The distinct complexities, largest first and ending in 0."""
         values = np.unique(self.complexity)
         return values[np.r_[True, values[1:] > values[:-1] * (1 + pruning.ROUNDING)]][::-1]
 
-    def leaves(self, X: Array) -> Array:
+    def _leaves(self, X: Array) -> Array:
         """The leaf that each row falls into."""
         leaf, is_split = np.empty(len(X), dtype=np.intp), self.is_split
         # `take` would copy a whole column at every node, were it not contiguous.
@@ -164,30 +166,41 @@ class Cart(Model):
             node, rows = waiting.pop()
             if is_split[node] and len(rows):
                 x, cut = X[:, self.feature[node]].take(rows), self.threshold[node]
-                goes_left = ~(x >= cut) if self.gaps_go_left[node] else x < cut
+                goes_left = ~(x >= cut) if self.missing_go_left[node] else x < cut
                 waiting.append((self.left[node], rows.compress(goes_left)))
                 waiting.append((self.right[node], rows.compress(~goes_left)))
             else:
                 leaf[rows] = node
         return leaf
 
-    def predict_nodes(self, nodes: Array) -> Prediction:
+    def _predict_nodes(self, nodes: Array) -> Prediction:
         if not self.labels:
             return Prediction(self.value[nodes])
         classes = Prediction.from_proba(self.value, self.class_threshold).values
         return Prediction(classes[nodes], self.value.take(nodes, axis=0))
 
-    def predict(self, X: Array) -> Prediction:
-        return self.predict_nodes(self.leaves(X))
+    def _predict_encoded(self, X: Array) -> Prediction:
+        return self._predict_nodes(self._leaves(X))
 
-    def splits(self) -> Array:
-        return np.bincount(self.feature[self.is_split], minlength=len(self.design.features))
-
-    def gains(self) -> Array:
+    def _gains(self) -> Array:
         splits = self.is_split
         return np.bincount(self.feature[splits], self.gain[splits], len(self.design.features))
 
-    def paths(self) -> Iterator[tuple[int, list[Condition]]]:
+    def _places(self, feature: int) -> dict[Any, float]:
+        """A category's levels, each with the place that the tree's cuts refer to."""
+        column = self.design.features[feature].category
+        levels = column.levels or () if column else ()
+        X = np.zeros((len(levels), len(self.design.features)))
+        X[:, feature] = np.arange(len(levels))
+        return dict(zip(levels, self.order.in_order(X)[:, feature], strict=True))
+
+    def _split(self, node: int) -> Split:
+        feature, places = self.design.features[self.feature[node]], self._places(self.feature[node])
+        side = int(not self.missing_go_left[node]) if self.saw_missing[node] else None
+        column = self.design.columns[feature.sources[0]]
+        return Split(feature, column, self.threshold[node], self.neighbours[node], places, side)
+
+    def _paths(self) -> Iterator[tuple[int, list[Condition]]]:
         """Each node, parents first and from left to right, with the conditions that lead to it."""
         waiting: list[tuple[int, list[Condition]]] = [(0, [])]
         is_split = self.is_split
@@ -195,7 +208,7 @@ class Cart(Model):
             node, path = waiting.pop()
             yield node, path
             if is_split[node]:
-                low, high = conditions(self, node, path)
+                low, high = self._split(node).conditions(path)
                 waiting += [(self.right[node], [*path, high]), (self.left[node], [*path, low])]
 
     def rules(self) -> pd.DataFrame:
@@ -217,9 +230,9 @@ class Cart(Model):
         1               Island = Biscoe   167      4716.0
         """
         is_split = self.is_split
-        paths = {node: path for node, path in self.paths() if not is_split[node]}
+        paths = {node: path for node, path in self._paths() if not is_split[node]}
         leaves = np.array(list(paths))
-        values, proba = self.predict_nodes(leaves)
+        values, proba = self._predict_nodes(leaves)
         table = pd.DataFrame({"rule": [path_text(path) for path in paths.values()]})
         table["rows"] = self.size[leaves]
         table["prediction"] = values if proba is None else [self.labels[code] for code in values]

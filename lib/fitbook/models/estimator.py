@@ -15,7 +15,7 @@ from sklearn.utils import get_tags
 from fitbook._data.design import Design, FrameDesign, RawDesign
 from fitbook._data.response import CLASSIFICATION, REGRESSION
 from fitbook._support.arrays import Array, Prediction
-from fitbook.models._base import Method, Model, Parameter, Params, Sample
+from fitbook.models._base import Method, Model, Parameter, Params, TrainingSet
 
 
 def class_names(labels: list[Any]) -> Array:
@@ -31,7 +31,7 @@ class FittedEstimator(Model):
     estimator: Any
     classes: Array
 
-    def predict(self, X: Any) -> Prediction:
+    def _predict_encoded(self, X: Any) -> Prediction:
         values = np.ravel(self.estimator.predict(X.copy()))
         if not len(self.classes):
             return Prediction(values.astype(np.float64))
@@ -42,7 +42,7 @@ class FittedEstimator(Model):
         proba[:, code(pd.Index(self.estimator.classes_))] = self.estimator.predict_proba(X.copy())
         return Prediction(code(pd.Index(values)), proba)
 
-    def gains(self) -> Array | None:
+    def _gains(self) -> Array | None:
         return getattr(self.estimator, "feature_importances_", None)
 
 
@@ -68,7 +68,7 @@ def _weight_argument(estimator: Any) -> str:
 
 
 class Estimator(Method):
-    """Tuned by its own parameters, of whose ranges and directions nothing is known."""
+    """Tuned by its own parameters. Their ranges, and which way is simpler, are unknown."""
 
     # Some estimators share one random generator across threads.
     suits_threads = False
@@ -92,15 +92,15 @@ class Estimator(Method):
     def check_takes_weights(self) -> None:
         _weight_argument(self.estimator)
 
-    def fit(self, sample: Sample, params: Params, seed: int) -> FittedEstimator:
+    def fit(self, training: TrainingSet, params: Params) -> FittedEstimator:
         estimator = clone(self.estimator).set_params(**clone(params, safe=False))
         unseeded = [
             key
             for key, value in estimator.get_params().items()
             if key.endswith("random_state") and value is None
         ]
-        estimator.set_params(**dict.fromkeys(unseeded, seed))
-        classes, weights = class_names(sample.labels), sample.weights
-        y = classes[sample.y] if sample.labels else sample.y.copy()
+        estimator.set_params(**dict.fromkeys(unseeded, training.seed))
+        classes, weights = class_names(training.labels), training.weights
+        y = classes[training.y] if training.labels else training.y.copy()
         extra = {} if weights is None else {_weight_argument(estimator): weights.copy()}
-        return FittedEstimator(estimator.fit(sample.X.copy(), y, **extra), classes)
+        return FittedEstimator(estimator.fit(training.X.copy(), y, **extra), classes)

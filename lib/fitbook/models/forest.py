@@ -1,17 +1,14 @@
 """``"rf"``: a random forest, tuned by ``mtry``."""
 
-from collections.abc import Callable
-from functools import partial
 from math import isqrt
 
 import numpy as np
 from numpy.random import RandomState
 
-from fitbook._support.arrays import Array
 from fitbook.errors import MAX_TREES
 from fitbook.models._bag import Bagging
-from fitbook.models._base import Grid, Parameter, Params, Sample
-from fitbook.models._members import Member, tree_grower
+from fitbook.models._base import Grid, Parameter, Params, TrainingSet
+from fitbook.models._trees.bagged import BagGrower
 
 _NODE_SIZES = [1, 15, 60, 240]
 
@@ -27,17 +24,17 @@ class Forest(Bagging):
             "ntree": Parameter(1, MAX_TREES),
         }
 
-    def caret_grid(self, sample: Sample, length: int) -> Grid:
-        p = sample.X.shape[1]
+    def caret_grid(self, training: TrainingSet, length: int) -> Grid:
+        p = training.X.shape[1]
         if length == 1:
-            mtry = [isqrt(p) if sample.labels else max(p // 3, 1)]
+            mtry = [isqrt(p) if training.labels else max(p // 3, 1)]
         else:
             mtry = np.unique(np.linspace(min(2, p), p, length).astype(int)).tolist()
         return {"mtry": mtry, "ntree": [500]}
 
-    def default_grid(self, sample: Sample, given: Grid) -> Grid:
-        grid = super().default_grid(sample, given)
-        return grid | {"nodesize": _NODE_SIZES[:1]} if sample.labels and not given else grid
+    def default_grid(self, training: TrainingSet, given: Grid) -> Grid:
+        grid = super().default_grid(training, given)
+        return grid | {"nodesize": _NODE_SIZES[:1]} if training.labels and not given else grid
 
     def extend(self, candidates: list[Params], best: Params) -> list[Params]:
         """Pure leaves overfit noisy classes, so try larger nodes for as long as they win."""
@@ -46,8 +43,8 @@ class Forest(Bagging):
             return []
         return [best | {"nodesize": _NODE_SIZES[_NODE_SIZES.index(largest) + 1]}]
 
-    def grower(self, sample: Sample, params: Params, rng: RandomState) -> Callable[[Array], Member]:
+    def grower(self, training: TrainingSet, params: Params, rng: RandomState) -> BagGrower:
         # A node of this many distinct rows, or fewer, is not split. R's regression counts draws.
-        size = params.get("nodesize", 1 if sample.labels else 5)
-        grow = tree_grower(sample, rng, max_features=params["mtry"])
-        return partial(grow, fewest_to_split=size + 1)
+        size = params.get("nodesize", 1 if training.labels else 5)
+        options = {"max_features": params["mtry"], "min_samples_split": size + 1}
+        return BagGrower(training, random_state=rng, **options)

@@ -14,7 +14,7 @@ from fitbook._data.design import Design
 from fitbook._data.new_rows import read_new
 from fitbook._data.response import CLASSIFICATION, REGRESSION
 from fitbook._support.arrays import Array, Prediction
-from fitbook.models._base import Method, Model, Params, Sample
+from fitbook.models._base import Method, Model, Params, TrainingSet
 from fitbook.models._basis import Basis
 from fitbook.models._logistic import RIDGE, log_odds
 
@@ -31,27 +31,27 @@ class LinearModel(Model):
     """
 
     method: "Linear"
-    sample: Sample
+    training: TrainingSet
     basis: Basis
     coefficients: Array
 
     def __repr__(self) -> str:
         return self.method.title
 
-    def predict(self, X: Array) -> Prediction:
+    def _predict_encoded(self, X: Array) -> Prediction:
         linear = self._linear(X)
-        if not self.sample.labels:
+        if not self.training.labels:
             return Prediction(linear)
-        proba = np.zeros((len(X), len(self.sample.labels)))
+        proba = np.zeros((len(X), len(self.training.labels)))
         against_first = np.column_stack([np.zeros(len(X)), linear])
-        proba[:, np.unique(self.sample.y)] = softmax(against_first, axis=1)
+        proba[:, np.unique(self.training.y)] = softmax(against_first, axis=1)
         return Prediction.from_proba(proba)
 
     def _linear(self, X: Array) -> Array:
         slopes = self.basis.rotation @ self.coefficients[self.basis.intercept :]
         return (X - self.basis.centre) @ slopes + self.basis.intercept * self.coefficients[0]
 
-    def interval(self, X: Array, level: float, weights: Array | None) -> Array:
+    def _interval(self, X: Array, level: float, weights: Array | None) -> Array:
         """Least squares' exact prediction interval, as a lower and an upper column."""
         results, X = self._results_in_basis, self.basis.apply(X)
         if results.df_resid < 1:
@@ -61,24 +61,24 @@ class LinearModel(Model):
 
     @cached_property
     def _results_in_basis(self) -> Any:
-        sample = self.sample
-        return self.method.estimate(sample.y, self.basis.apply(sample.X), sample.weights)
+        training = self.training
+        return self.method.estimate(training.y, self.basis.apply(training.X), training.weights)
 
     @cached_property
     def _separated_rows(self) -> int:
         """The rows whose log-odds only the ridge keeps finite: a firmer one moves them."""
-        if not self.sample.labels:
+        if not self.training.labels:
             return 0
-        firmer = log_odds(self.sample, self.basis, 100 * RIDGE, start=self.coefficients)
-        moved = self.basis.apply(self.sample.X) @ (self.coefficients - firmer)
+        firmer = log_odds(self.training, self.basis, 100 * RIDGE, start=self.coefficients)
+        moved = self.basis.apply(self.training.X) @ (self.coefficients - firmer)
         return int((np.abs(moved).max(axis=1, initial=0) > 1).sum())
 
-    def notes(self) -> list[str]:
+    def _notes(self) -> list[str]:
         if not self._separated_rows:
             return []
         return [
             f"Separation: the predictors rule out a class for {self._separated_rows:,} of the "
-            f"{len(self.sample.y):,} rows, so some coefficients have no finite best value. The "
+            f"{len(self.training.y):,} rows, so some coefficients have no finite best value. The "
             "classes predicted are sound, but such probabilities are too near 0 and 1. Use fewer "
             "predictors, or a penalty, as scikit-learn's LogisticRegression does."
         ]
@@ -90,25 +90,25 @@ class LinearModel(Model):
         With two classes the coefficients are log-odds of the second level against the first.
         Its ``predict`` and ``get_prediction`` take a raw frame, as `Fit.predict` does.
         """
-        sample = self.sample
-        if self._separated_rows > 0.9 * len(sample.y):
-            raise ValueError(self.notes()[0])
-        X = _named(sample.design, sample.X)
-        results = self.method.estimate(pd.Series(sample.y, name="response"), X, sample.weights)
+        training = self.training
+        if self._separated_rows > 0.9 * len(training.y):
+            raise ValueError(self._notes()[0])
+        X = _named(training.design, training.X)
+        results = self.method.estimate(pd.Series(training.y, name="response"), X, training.weights)
         raw = X.to_numpy() @ np.asarray(results.params)
-        stable = self._linear(sample.X).reshape(raw.shape)
+        stable = self._linear(training.X).reshape(raw.shape)
         if self._separated_rows:
             # Log-odds that run off to infinity need only agree in their sign.
             stable, raw = np.clip(stable, -10, 10), np.clip(raw, -10, 10)
         if not np.allclose(raw, stable, rtol=1e-9, atol=1e-3 * np.ptp(stable)):
             raise ValueError(
-                "".join(self.notes())
+                "".join(self._notes())
                 or "The coefficients cannot be estimated in the data's own units, although the "
                 "predictions are sound. A predictor has a huge offset or tiny units: write "
                 "scale(x) for it in the formula."
             )
         for name in ("predict", "get_prediction"):
-            setattr(results, name, partial(_by_name, getattr(results, name), sample.design))
+            setattr(results, name, partial(_by_name, getattr(results, name), training.design))
         return results
 
 
@@ -127,7 +127,7 @@ def _by_name(predict: Callable, design: Design, exog: Any = None, *args: Any, **
     if isinstance(exog, pd.DataFrame):
         names = _named(design, np.empty((0, len(design.features)))).columns
         if not exog.columns.equals(names):
-            _, table = read_new(design, exog, accepts_gaps=False)
+            _, table = read_new(design, exog, accepts_missing=False)
             exog = _named(design, design.matrix(table), exog.index)
     elif exog is not None and design.terms.intercept and (np.atleast_2d(exog)[:, 0] != 1).any():
         raise ValueError("Pass a frame with the predictors under their names.")
@@ -145,19 +145,19 @@ def _least_squares(X: Array, y: Array, weights: Array | None) -> Array:
 
 class Linear(Method):
     designs: Mapping[bool | None, type[Design]] = {None: Design, True: Design}
-    accepts_gaps = False
+    accepts_missing = False
     suits_threads = False
 
     @abstractmethod
     def estimate(self, y: Any, X: Any, weights: Array | None) -> Any:
         """Fit statsmodels' model."""
 
-    def fit(self, sample: Sample, params: Params, seed: int) -> LinearModel:
-        basis = Basis.fit(sample.X, sample.design.terms.intercept)
-        if sample.labels:
-            return LinearModel(self, sample, basis, log_odds(sample, basis))
-        X = basis.apply(sample.X)
-        return LinearModel(self, sample, basis, _least_squares(X, sample.y, sample.weights))
+    def fit(self, training: TrainingSet, params: Params) -> LinearModel:
+        basis = Basis.fit(training.X, training.design.terms.intercept)
+        if training.labels:
+            return LinearModel(self, training, basis, log_odds(training, basis))
+        X = basis.apply(training.X)
+        return LinearModel(self, training, basis, _least_squares(X, training.y, training.weights))
 
 
 class LeastSquares(Linear):

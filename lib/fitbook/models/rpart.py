@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from fitbook._support.arrays import Array, Prediction
-from fitbook.models import _pruning as pruning
-from fitbook.models._base import Grid, Method, Parameter, Params, Sample
+from fitbook.models._base import Grid, Method, Parameter, Params, TrainingSet
+from fitbook.models._trees import pruning
 from fitbook.models.cart import Cart
 
 _MOST_SUBTREES = 100
@@ -29,16 +29,16 @@ class Rpart(Method):
             "minbucket": Parameter(1, complexity_rises=False, optional=True),
         }
 
-    def caret_grid(self, sample: Sample, length: int) -> Grid:
-        cps = sample.once(Cart.grow).critical_cps()
+    def caret_grid(self, training: TrainingSet, length: int) -> Grid:
+        cps = training.once(Cart._grow)._critical_cps()
         values = cps[:length] if len(cps) >= length else np.linspace(0, cps[0], length)
         return {"cp": values.tolist()}
 
-    def default_grid(self, sample: Sample, given: Grid) -> Grid:
+    def default_grid(self, training: TrainingSet, given: Grid) -> Grid:
         """The whole pruning path, each subtree at the geometric middle of its range of ``cp``."""
         loosest = {"maxdepth": max, "minbucket": min}
         limits = {name: pick(given[name]) for name, pick in loosest.items() if name in given}
-        ends = np.r_[1, sample.once(Cart.grow, **limits).critical_cps()]
+        ends = np.r_[1, training.once(Cart._grow, **limits)._critical_cps()]
         middles = np.sqrt(ends[:-1] * ends[1:])
         if len(middles) > _MOST_SUBTREES:
             # Every small subtree, and ever fewer of the large ones, which differ little.
@@ -46,17 +46,17 @@ class Rpart(Method):
             middles = middles[np.arange(_MOST_SUBTREES) + steps.astype(int) - 1]
         return {"cp": middles.tolist()}
 
-    def fit(self, sample: Sample, params: Params, seed: int) -> Cart:
-        return sample.once(Cart.grow, **_limits(params)).prune(params["cp"])
+    def fit(self, training: TrainingSet, params: Params) -> Cart:
+        return training.once(Cart._grow, **_limits(params)).prune(params["cp"])
 
     def predict_stages(
-        self, sample: Sample, candidates: list[Params], X: Array, seed: int
+        self, training: TrainingSet, candidates: list[Params], X: Array
     ) -> Iterator[Prediction]:
-        largest = Cart.grow(sample, **_limits(candidates[-1])).prune(candidates[-1]["cp"])
-        leaves, parent = largest.leaves(X), pruning.parents(largest.left, largest.right)
+        largest = Cart._grow(training, **_limits(candidates[-1])).prune(candidates[-1]["cp"])
+        leaves, parent = largest._leaves(X), pruning.parents(largest.left, largest.right)
         for params in candidates:
-            stand_in = pruning.stand_ins(parent, largest.prune(params["cp"]).is_split)
-            yield largest.predict_nodes(stand_in[leaves])
+            node = pruning.merged_into(parent, largest.prune(params["cp"]).is_split)
+            yield largest._predict_nodes(node[leaves])
 
 
 class RpartOneSE(Rpart):

@@ -7,10 +7,10 @@ from numpy.random import RandomState
 
 from fitbook._support.arrays import Array
 from fitbook.errors import MAX_TREES
-from fitbook.models import _pruning as pruning
 from fitbook.models._bag import Bagging
-from fitbook.models._base import Grid, Parameter, Params, Sample
-from fitbook.models._members import Member, tree_grower
+from fitbook.models._base import Grid, Parameter, Params, TrainingSet
+from fitbook.models._trees import pruning
+from fitbook.models._trees.bagged import BaggedTree, BagGrower
 
 
 class Treebag(Bagging):
@@ -20,39 +20,28 @@ class Treebag(Bagging):
     def parameters(self, n_features: int) -> dict[str, Parameter | None]:
         return {"nbagg": Parameter(1, MAX_TREES)}
 
-    def caret_grid(self, sample: Sample, length: int) -> Grid:
+    def caret_grid(self, training: TrainingSet, length: int) -> Grid:
         return {"nbagg": [25]}
 
-    def grower(self, sample: Sample, params: Params, rng: RandomState) -> Callable[[Array], Member]:
-        return tree_grower(sample, rng) if sample.labels else _pruned_grower(sample, rng)
+    def grower(
+        self, training: TrainingSet, params: Params, rng: RandomState
+    ) -> Callable[[Array], BaggedTree]:
+        if training.labels:
+            return BagGrower(training, random_state=rng)
+        # rpart's rules. A node's size counts a row as often as it was drawn.
+        leaf = min(0.5, (pruning.GROWTH["min_samples_leaf"] - 0.5) / len(training.y))
+        options = {"min_weight_fraction_leaf": leaf, "max_depth": pruning.GROWTH["max_depth"]}
+        grow = BagGrower(training, random_state=rng, **options)
+        return lambda counts: _pruned(grow(counts))
 
 
-def _pruned_grower(sample: Sample, rng: RandomState) -> Callable[[Array], Member]:
-    """Grows rpart's regression trees. A node's size counts a row as often as it was drawn."""
-    rules, cp = pruning.GROWTH, pruning.DEFAULT_CP
-    smallest_leaf = min(0.5, (rules["min_samples_leaf"] - 0.5) / len(sample.y))
-    grow = tree_grower(
-        sample, rng, min_weight_fraction_leaf=smallest_leaf, max_depth=rules["max_depth"]
+def _pruned(bagged: BaggedTree) -> BaggedTree:
+    tree, cp = bagged.tree, pruning.DEFAULT_CP
+    left, right, size = tree.children_left, tree.children_right, tree.weighted_n_node_samples
+    risk = tree.impurity * size
+    # The splits below a node cannot gain more than its whole risk.
+    may_split = (size >= pruning.GROWTH["min_samples_split"]) & (risk > cp * risk[0])
+    is_split = pruning.survives(
+        pruning.complexities(np.where(may_split, left, -1), right, risk), cp
     )
-    # No splits below a node can gain more than its whole risk, so most of a full tree would only
-    # be pruned again. Nodes smaller than this limit stay whole, unless one of them could pay.
-    limit, smallest_to_pay = max(2, int(cp * len(sample.y) / 2)), len(sample.y)
-
-    def grow_and_prune(counts: Array) -> Member:
-        nonlocal limit, smallest_to_pay
-        for fewest_to_split in (limit, 2):
-            member = grow(counts, fewest_to_split)
-            tree = member.tree
-            size, risk = tree.weighted_n_node_samples, tree.impurity * tree.weighted_n_node_samples
-            could_pay = (size >= rules["min_samples_split"]) & (risk > cp * risk[0])
-            smallest = tree.n_node_samples[could_pay].min(initial=smallest_to_pay)
-            if smallest >= fewest_to_split:
-                break
-        # The next tree will be much like those before it.
-        limit, smallest_to_pay = max(2, 3 * smallest // 4), smallest
-        left, right = tree.children_left, tree.children_right
-        complexity = pruning.complexities(np.where(could_pay, left, -1), right, risk)
-        is_split = pruning.survives(complexity, cp)
-        return member._replace(stand_in=pruning.stand_ins(pruning.parents(left, right), is_split))
-
-    return grow_and_prune
+    return bagged._replace(merged_into=pruning.merged_into(pruning.parents(left, right), is_split))

@@ -30,8 +30,8 @@ def _by_class(
     fit: Fit, data: pd.DataFrame | None, label: str | None
 ) -> Iterator[tuple[str, Array, Array, Array | None]]:
     """For each curve: its name, which rows are of its class, their probabilities and weights."""
-    fit.check_gives_probabilities()
-    observed, predicted, weights = fit.outcomes(data)
+    fit._check_gives_probabilities()
+    observed, predicted, weights = fit._outcomes(data)
     proba: Any = predicted.proba
     codes = range(len(fit.classes)) if fit.positive is None else [fit.classes.index(fit.positive)]
     codes = [code for code in codes if 0 < (observed.values == code).sum() < len(proba)]
@@ -70,6 +70,7 @@ def roc(
     Returns
     -------
     matplotlib.axes.Axes
+        The Axes that was drawn on.
 
     Examples
     --------
@@ -116,6 +117,7 @@ def calibration(
     Returns
     -------
     matplotlib.axes.Axes
+        The Axes that was drawn on.
 
     Examples
     --------

@@ -60,6 +60,7 @@ def partial_dependence(
     Returns
     -------
     matplotlib.axes.Axes
+        The Axes that was drawn on.
 
     Examples
     --------
@@ -67,11 +68,11 @@ def partial_dependence(
     >>> ax = fb.plot.partial_dependence(fit, "rm", individual=True)
     """
     model = fit.final_model
-    columns = {column.name: column for column in model.design_.columns}
+    columns = {column.name: column for column in fit._problem.design.columns}
     if predictor not in columns:
         raise unknown("predictor", predictor, columns)
     if fit.classes:
-        fit.check_gives_probabilities()
+        fit._check_gives_probabilities()
     if individual and len(fit.classes) > 2:
         raise ValueError("With more than two classes, a curve a row would be unreadable.")
     if data is not None:

@@ -64,7 +64,7 @@ def slider(
     Returns
     -------
     Slider
-        It shows itself when it ends a notebook's cell.
+        The figures and the control, as HTML that is shown when it ends a notebook's cell.
 
     Examples
     --------

@@ -12,7 +12,6 @@ from fitbook._data.columns import read_table
 from fitbook._fit.fit import Fit
 from fitbook._support.arrays import Array
 from fitbook.errors import listing
-from fitbook.models._rules import levels_by_place
 from fitbook.models.cart import Cart
 from fitbook.plot._style import (
     COLOURS,
@@ -44,7 +43,7 @@ def _regions(cart: Cart, node: int, bounds: Array) -> Iterator[tuple[int, Array]
 def partition(fit: Fit, *, cp: float | None = None, ax: Axes | None = None) -> Axes:
     """Draw the regions of a tree that splits on one or two predictors, over its training rows.
 
-    A row with a gap in a drawn predictor has no place on the plot.
+    A row with a missing value in a drawn predictor has no place on the plot.
 
     Parameters
     ----------
@@ -58,6 +57,7 @@ def partition(fit: Fit, *, cp: float | None = None, ax: Axes | None = None) -> A
     Returns
     -------
     matplotlib.axes.Axes
+        The Axes that was drawn on.
 
     Examples
     --------
@@ -89,7 +89,7 @@ def partition(fit: Fit, *, cp: float | None = None, ax: Axes | None = None) -> A
     ax = axes(ax, (7 + legend_room(len(cart.labels)) * 0.8, 4.4))
     for axis, feature in zip((ax.xaxis, ax.yaxis), shown, strict=False):
         axis.set_label_text(literal(shorten(names)[names[feature]]))
-        if places := levels_by_place(cart, feature):
+        if places := cart._places(feature):
             name_ticks(axis, list(places.values()), places)
     ax.set_xlim(*bounds[shown[0]])
     x = X[:, shown[0]]

@@ -40,13 +40,14 @@ def predictions(fit: Fit, data: pd.DataFrame | None = None, *, ax: Axes | None =
     Returns
     -------
     matplotlib.axes.Axes
+        The Axes that was drawn on.
 
     Examples
     --------
     >>> train, test = fb.split(fb.load("Boston"), "medv")
     >>> ax = fb.plot.predictions(fb.train("medv ~ .", train, method="lm"), test)
     """
-    observed, (predicted, _), weights = fit.outcomes(data)
+    observed, (predicted, _), weights = fit._outcomes(data)
     grown = min(0.2 * max(0, len(observed.labels) - 6), 8)
     grown += 1.4 * any(len(str(label)) > 12 for label in observed.labels)
     ax = axes(ax, (4.6 + grown, 4.2 + grown))
@@ -98,6 +99,7 @@ def importance(
     Returns
     -------
     matplotlib.axes.Axes
+        The Axes that was drawn on.
 
     Examples
     --------
@@ -130,6 +132,7 @@ def comparison(result: Comparison, *, paired: bool = False, ax: Axes | None = No
     Returns
     -------
     matplotlib.axes.Axes
+        The Axes that was drawn on.
 
     Examples
     --------

@@ -36,22 +36,21 @@ def tuning(fit: Fit, *, metric: str | None = None, ax: Axes | None = None) -> Ax
     Returns
     -------
     matplotlib.axes.Axes
+        The Axes that was drawn on.
 
     Examples
     --------
     >>> ax = fb.plot.tuning(fb.train("medv ~ .", fb.load("Boston"), tune_length=10))
     """
     metric = metric or fit.metric
-    scores, results = fit.tuning.table(metric), fit.tuning.results()
-    marks, maximize = (
-        {"best": fit.tuning.winner(metric, "best")},
-        fit.tuning.scorer.maximize[metric],
-    )
+    search = fit._search
+    scores, results = search.table(metric), search.results()
+    marks, maximize = {"best": search.choose(metric, "best")}, search.scorer.maximize[metric]
     if len(scores) > 1:
-        marks["one_se"] = fit.tuning.winner(metric, "one_se")
-    varied = fit.tuning.varied or list(fit.best_tune)[:1]
+        marks["one_se"] = search.choose(metric, "one_se")
+    varied = search.varied or list(fit.best_tune)[:1]
     if not varied:
-        raise ValueError(f"{fit.tuning.title} has no tuning parameter to plot.")
+        raise ValueError(f"{fit._problem.method.title} has no tuning parameter to plot.")
     check_limit("parameters to plot", len(varied), 4, "Plot fit.results yourself.")
 
     points = pd.DataFrame({"mean": scores.mean(), "error": scores.sem()})
@@ -61,8 +60,8 @@ def tuning(fit: Fit, *, metric: str | None = None, ax: Axes | None = None) -> Ax
     ax = axes(ax, (7.6, 1 + 2.6 * len(rows)) if len(varied) > 2 else (7, 3.9))
     panels = _small_multiples(ax, len(rows), len(columns)) if len(varied) > 2 else [[ax]]
 
-    how = "Cross-validated" if "cross-validation" in fit.tuning.scheme else "Resampled"
-    how = "Out-of-bag" if fit.tuning.is_out_of_bag else how
+    how = "Cross-validated" if "cross-validation" in str(search.resampling) else "Resampled"
+    how = "Out-of-bag" if search.resampling.is_out_of_bag else how
     legend: dict[str, Any] = {}
     for row, row_of_panels in zip(rows, panels, strict=True):
         for column, panel in zip(columns, row_of_panels, strict=True):

@@ -36,6 +36,7 @@ def use_style() -> None:
     Returns
     -------
     None
+        It only changes settings.
 
     Examples
     --------
@@ -130,7 +131,7 @@ def say_rows(ax: Axes, *, held_out: bool, weighted: bool | None) -> None:
 
 @cache
 def _characters(family: str) -> frozenset[int]:
-    """Those of the file that Matplotlib will use, since several may share a family's name."""
+    """The characters in the font file that Matplotlib will use for this family."""
     path = font_manager.findfont(font_manager.FontProperties(family=[family]))
     return frozenset(font_manager.get_font(path).get_charmap())
 

@@ -14,7 +14,7 @@ from matplotlib.textpath import text_to_path
 
 from fitbook._fit.fit import Fit
 from fitbook.errors import check_limit
-from fitbook.models._rules import Condition, conditions
+from fitbook.models._trees.rules import Condition
 from fitbook.models.cart import Cart
 from fitbook.plot._style import (
     COLOURS,
@@ -43,7 +43,7 @@ def single_tree(fit: Fit | Cart) -> Cart:
 
 
 def _predicted_class(cart: Cart, node: int) -> int:
-    return int(cart.predict_nodes(np.array([node])).values[0])
+    return int(cart._predict_nodes(np.array([node])).values[0])
 
 
 def node_colour(cart: Cart, node: int) -> tuple[float, ...]:
@@ -133,7 +133,7 @@ def _boxes(
         return _Box(node, lines, "")
     if not levels:
         return _Box(node, lines, "…")
-    sides = conditions(cart, node, path)
+    sides = cart._split(node).conditions(path)
     children = zip((cart.left[node], cart.right[node]), sides, strict=True)
     below = [_boxes(cart, at, [*path, side], levels - 1, shown_class) for at, side in children]
     return _Box(node, lines, _rule_text(cart, node, sides[0]), below)
@@ -159,6 +159,7 @@ def tree(fit: Fit | Cart, *, max_depth: int | None = None, ax: Axes | None = Non
     Returns
     -------
     matplotlib.axes.Axes
+        The Axes that was drawn on.
 
     Examples
     --------

@@ -1,16 +1,10 @@
-"""The nodes of a scikit-learn tree: what their rows add up to, and a small way to keep them."""
+"""Sums, means and extremes of the rows in each node of a scikit-learn tree."""
 
 from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
 
 from fitbook._support.arrays import Array
-
-
-def node_outputs(tree: Any) -> Array:
-    """A row for each node: its mean, or its share of each class."""
-    return tree.value.reshape(tree.node_count, -1)
 
 
 def split_gains(tree: Any) -> Array:
@@ -41,7 +35,7 @@ class Nodes:
         return self.combine(np.add, cells.reshape(-1, n_classes))
 
     def moments(self, y: Array, weights: Array) -> tuple[Array, Array, Array]:
-        """Each node's mean, its RSS and its split's gain. Only small numbers are subtracted."""
+        """Each node's mean, RSS and gain, summed from the leaves up to avoid cancellation."""
         total, weighted = (
             self.combine(np.add, np.bincount(self.leaf, values, self.count))
             for values in (weights, weights * y)
@@ -59,47 +53,9 @@ class Nodes:
         return np.argsort(self.leaf)
 
     def reduce(self, operation: np.ufunc, values: Array) -> Array:
-        """The largest, say, of each column in each node. The values follow `rows_by_leaf`."""
+        """Reduce each column within each node. The rows must be in the order of `rows_by_leaf`."""
         sizes = np.bincount(self.leaf)
         leaves = np.flatnonzero(sizes)
         at_leaves = np.zeros((self.count, values.shape[1]), dtype=values.dtype)
         at_leaves[leaves] = operation.reduceat(values, (sizes.cumsum() - sizes)[leaves])
         return self.combine(operation, at_leaves)
-
-
-class SparseTree:
-    """Stands in for a tree of many classes, at a tenth of the size.
-
-    scikit-learn keeps every class's share in every node, and nearly all of them are 0.
-    """
-
-    def __init__(self, tree: Any) -> None:
-        self.n_features, self.n_outputs = tree.n_features, tree.n_outputs
-        self.children_left, self.children_right, self.feature = np.array(
-            [tree.children_left, tree.children_right, tree.feature], dtype=np.int32
-        )
-        self.impurity, self.weighted_n_node_samples, self._cut = np.array(
-            [tree.impurity, tree.weighted_n_node_samples, tree.threshold]
-        )
-        children = np.column_stack([tree.children_right, tree.children_left])
-        self._next = np.where(children < 0, np.arange(len(children))[:, None], children).ravel()
-        self._gaps_go_left = tree.missing_go_to_left.astype(bool)
-        shares = node_outputs(tree)
-        cells = np.flatnonzero((shares > 0) & (self.children_left < 0)[:, None])
-        self._shares = csr_array((shares.take(cells), divmod(cells, shares.shape[1])), shares.shape)
-
-    def predict(self, X: Array) -> coo_array:
-        nodes, rows = np.zeros(len(X), dtype=np.intp), np.arange(len(X))
-        cells, has_gaps, at = X.ravel(), np.isnan(X).any(), nodes.copy()
-        while len(rows):
-            starts = rows * X.shape[1]
-            # A leaf leads to itself, so rows that have arrived need dropping only now and then.
-            for _ in range(6):
-                x = cells.take(starts + self.feature.take(at), mode="clip")
-                goes_left = x <= self._cut.take(at)
-                if has_gaps:
-                    goes_left |= np.isnan(x) & self._gaps_go_left.take(at)
-                at = self._next.take(2 * at + goes_left)
-            nodes[rows], on_the_way = at, self.children_left.take(at) >= 0
-            rows, at = rows[on_the_way], at[on_the_way]
-        return self._shares[nodes].tocoo()

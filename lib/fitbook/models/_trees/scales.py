@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitbook._support.arrays import Array, Prediction
-from fitbook.models._levels import Levels, LevelSorter
+from fitbook.models._trees.levels import Levels, LevelSorter
 
-#: In units of the response's spread. The square of a wider gap would swamp the other rows' sums.
-_WIDEST_GAP = 2.0**17
+#: Between neighbouring responses, in spreads. Squared, a longer step would swamp all other sums.
+_LONGEST_STEP = 2.0**17
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +26,9 @@ class RankScale:
     levels: Levels
     places: Array
     #: The categories with more than two levels. Their ranks serve as codes.
-    many: Levels
+    multi_level: Levels
     cuts: list[Array]
-    #: Each feature's median rank, or NaN if it had gaps.
+    #: Each feature's median rank, or NaN if it had missing values.
     medians: Array
 
     @classmethod
@@ -36,7 +36,7 @@ class RankScale:
         cls, X: Array, categories: dict[int, int], target: Array, weights: Array
     ) -> tuple["RankScale", Array]:
         levels = Levels.of(categories)
-        places = LevelSorter(levels, X, target).places(weights) if categories else np.empty(0)
+        places = LevelSorter(levels, X, target).places(weights)
         ranks = np.full(X.shape, np.nan, dtype=np.float32, order="F")
         cuts, medians = [], []
         for column, out in zip(levels.recode(X, places).T, ranks.T, strict=True):
@@ -52,7 +52,7 @@ class RankScale:
         return cls(levels, places, many, cuts, np.array(medians, dtype=np.float32)), ranks
 
     def in_order(self, X: Array) -> Array:
-        """The matrix with the levels' places for their codes."""
+        """The matrix with each level's code replaced by its place in the order."""
         return self.levels.recode(X, self.places)
 
     def apply(self, X: Array) -> Array:
@@ -105,19 +105,19 @@ class TargetScale:
         )
 
 
-def close_wide_gaps(target: Array) -> Array:
-    """The target to choose splits by: itself, unless some values lie very far from the rest.
+def shrink_outliers(target: Array) -> Array:
+    """The target to choose splits by, with extreme outliers moved towards the other values.
 
     scikit-learn finds a child's impurity by subtraction, and beside a value like 9999999999 it
-    takes the other rows for pure. Brought nearer, such a value is still split off first.
+    takes the other rows for pure. Once shrunk, such a value is still split off first.
     """
-    if np.ptp(target) <= _WIDEST_GAP:
+    if np.ptp(target) <= _LONGEST_STEP:
         return target
     values, codes = np.unique(target[:, 0], return_inverse=True)
-    gaps = np.diff(values)
-    wide = gaps > _WIDEST_GAP
-    if not wide.any():
+    steps = np.diff(values)
+    long = steps > _LONGEST_STEP
+    if not long.any():
         return target
-    gaps[wide] = _WIDEST_GAP * (1 + np.log(gaps[wide] / _WIDEST_GAP) / 8)
-    closed = np.r_[0, gaps.cumsum()][codes]
-    return (closed - np.median(closed))[:, None]
+    steps[long] = _LONGEST_STEP * (1 + np.log(steps[long] / _LONGEST_STEP) / 8)
+    shrunk = np.r_[0, steps.cumsum()][codes]
+    return (shrunk - np.median(shrunk))[:, None]

@@ -19,7 +19,7 @@ GROWTH = {
 }
 #: rpart's own ``cp``.
 DEFAULT_CP = 0.01
-#: Complexities this close, relatively, are one number rounded in two ways.
+#: Complexities whose relative difference is below this count as equal.
 ROUNDING = 1e-9
 
 
@@ -40,7 +40,7 @@ def parents(left: Array, right: Array) -> Array:
 
 
 def complexities(left: Array, right: Array, risk: Array) -> Array:
-    """For each node, the ``cp`` from which on its split is pruned away."""
+    """For each node, the smallest ``cp`` that prunes its split away."""
     own = risk.tolist()
     complexity, kept_risk, kept_splits = [0.0] * len(own), list(own), [0] * len(own)
     splits = np.flatnonzero(left >= 0)
@@ -69,9 +69,9 @@ def survives(complexity: Array, cp: float) -> Array:
     return complexity > cp * (1 + ROUNDING)
 
 
-def stand_ins(parent: Array, is_split: Array) -> Array:
+def merged_into(parent: Array, is_split: Array) -> Array:
     """For each node, itself if the pruned tree has it, or else the leaf that it fell into."""
-    stand_in = np.where(is_split[parent], np.arange(len(parent)), parent)
-    while not np.array_equal(higher := stand_in[stand_in], stand_in):
-        stand_in = higher
-    return stand_in
+    node = np.where(is_split[parent], np.arange(len(parent)), parent)
+    while not np.array_equal(higher := node[node], node):
+        node = higher
+    return node

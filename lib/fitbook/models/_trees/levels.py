@@ -16,7 +16,7 @@ from fitbook._support.arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """The levels of some features, numbered on from one feature to the next. A gap comes last."""
+    """One numbering of the levels of several features. The last number is a missing value."""
 
     features: list[int]
     starts: Array
@@ -30,10 +30,10 @@ class Levels:
         return np.where(np.isnan(numbers), self.starts[-1], numbers).astype(np.intp)
 
     def recode(self, X: Array, places: Array) -> Array:
-        """The matrix with each level's place for its code."""
+        """The matrix with each level's code replaced by its place in an order."""
         if not self.features:
             return X
-        recoded = X.copy()
+        recoded = X.copy(order="K")
         recoded[:, self.features] = places[self.number(X)]
         return recoded
 
@@ -51,7 +51,9 @@ class LevelSorter:
         np.minimum.at(self._first, self._numbers, np.arange(len(self._numbers)))
 
     def places(self, weights: Array) -> Array:
-        """Each level's place within its feature, from 0. One with no weight gets NaN, a gap."""
+        """Each level's place within its feature, from 0. A level with no weight gets NaN."""
+        if not self._levels.features:
+            return np.empty(0)
         totals = self._sum(weights)
         totals[-1] = 0
         absent = totals == 0

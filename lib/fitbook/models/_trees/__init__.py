@@ -1,0 +1,1 @@
+"""What the tree methods share: ranks, the order of levels, growing, pruning and rules."""
