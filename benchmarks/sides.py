@@ -20,7 +20,7 @@ from sklearn.svm import SVR
 
 import fitbook as fb
 from fitbook._data.formula import parse
-from fitbook._resampling.schemes import draw_resamples
+from fitbook._resampling.resampling import Resampling
 from fitbook._search.grid import list_candidates
 from fitbook._search.problem import Problem
 from fitbook.models import METHODS
@@ -83,9 +83,9 @@ def with_grid_search(work: Work, data: pd.DataFrame) -> Callable[[], float]:
     grid = work.get("tune_grid"), work.get("tune_length")
     models = [
         counterpart(work["method"], params, y, classify=classify)
-        for params in list_candidates(method, problem.training_set(seed=1), *grid, work["folds"])
+        for params in list_candidates(method, problem.all_rows(), *grid, work["folds"])
     ]
-    folds = draw_resamples(fb.CV(work["folds"]), problem.response, None, work["seed"])
+    folds = Resampling.draw(fb.CV(work["folds"]), problem.response, None, work["seed"]).resamples
     search = GridSearchCV(
         models[0],
         [{k: [v] for k, v in model.get_params(deep=False).items()} for model in models],

@@ -116,7 +116,8 @@ def test_new_rows_in_any_shape(method, response):
 
 @pytest.mark.parametrize("method", TREE_METHODS)
 @every_response
-def test_trees_use_rows_with_gaps(method, response):
+@pytest.mark.filterwarnings("ignore:.*but was complete in training")
+def test_trees_use_rows_with_missing_values(method, response):
     clean = only(response)
     data = clean.astype({"b": "Int64", "flag": "boolean"})
     for start, name in enumerate(["a", "b", "group", "flag"]):

@@ -66,6 +66,7 @@ def test_an_ordered_category_is_cut_along_its_order(method):
 
 @every_tree
 @pytest.mark.parametrize("response", RESPONSES)
+@pytest.mark.filterwarnings("ignore:.*but was complete in training")
 def test_renaming_levels_changes_nothing(method, response):
     def prepare(names, seed):
         data = only(response, seed=seed)
@@ -109,7 +110,8 @@ def test_a_tree_is_blind_to_the_rows_out_of_its_bag(method):
 
 @pytest.mark.parametrize("dummies", [None, True])
 @pytest.mark.parametrize("method", [*TREE_METHODS, RandomForestRegressor(10), Ridge(1e-9)], ids=str)
-def test_a_gap_is_not_the_first_level(method, dummies):
+@pytest.mark.filterwarnings("ignore:.*but was complete in training")
+def test_a_missing_value_is_not_the_first_level(method, dummies):
     options = {"resampling": None, "dummies": dummies}
     fits = [fb.train("y ~ city", cities(dear), method, **options) for dear in ("Aspen", "Vail")]
     first, last = (fit.predict(pd.DataFrame({"city": [None]})).item() for fit in fits)
@@ -119,7 +121,8 @@ def test_a_gap_is_not_the_first_level(method, dummies):
 
 
 @every_tree
-def test_a_new_level_is_a_gap_and_is_named(method):
+@pytest.mark.filterwarnings("ignore:.*but was complete in training")
+def test_a_new_level_is_missing_and_is_named(method):
     data = load_data("Publication")
     train, test = data[data.mech != "R42"], data
     fit = quick("impact ~ .", train, method)
@@ -183,6 +186,8 @@ LABELS = [
     [f"{hour:02}:00-{hour + 1:02}:00" for hour in range(23)],
     [f"{age}-{age + 4}" for age in range(0, 90, 5)],
     [f"{row}{seat}" for row in range(1, 6) for seat in "ABCD"],
+    ["1st", "2nd", "3rd", *(f"{number}th" for number in range(4, 14))],
+    [f"{number}th floor" for number in range(4, 21)],
     [f"T{number}" for number in range(1, 20)],
     ["Jan-20", "Feb-20"],
     pd.date_range("2020", periods=12, freq="MS").month_name().tolist(),

@@ -63,7 +63,8 @@ def test_the_values_decide_the_task():
     for kind in (bool, int):
         scores = fb.score(obs=(data.y > 2).astype(kind), pred=(pred > 2).astype(kind))
         assert scores.Accuracy == ((data.y > 2) == (pred > 2)).mean()
-    stored = pd.DataFrame({"pred": fb.train("kind ~ a", data, "glm").predict(data)})
+    fit = fb.train("kind ~ a", data, "glm", task="classification")
+    stored = pd.DataFrame({"pred": fit.predict(data)})
     with pytest.raises(ValueError, match='Pass task="classification"'):
         fb.score(obs=data.kind, pred=stored.pred)
     assert "Accuracy" in fb.score(obs=data.kind, pred=stored.pred, task="classification")
@@ -99,7 +100,7 @@ def test_nothing_corrupts_a_fit():
     assert fit.predict(iris).equals(before[1])
 
 
-def test_metrics_with_other_settings_are_not_paired():
+def test_metrics_are_paired_only_if_they_are_one_object():
     def cost(of_a_miss):
         return lambda obs, pred: np.where(obs == "yes", of_a_miss, 1)[obs != pred].sum()
 
@@ -108,10 +109,10 @@ def test_metrics_with_other_settings_are_not_paired():
         return {str(i): quick("label ~ .", data, "rpart", metric=m) for i, m in enumerate(metrics)}
 
     f_beta = [partial(sk.fbeta_score, beta=beta, pos_label="yes") for beta in (1, 2)]
-    for unlike in (fits(cost(5), cost(6)), fits(*f_beta)):
-        with pytest.raises(ValueError, match="same settings"):
+    for unlike in (fits(cost(5), cost(6)), fits(*f_beta), fits(cost(5), cost(5))):
+        with pytest.raises(ValueError, match="the same object"):
             fb.compare(unlike)
-    assert fb.compare(fits(cost(5), cost(5))).differences["mean"].item() == 0
+    assert fb.compare(fits(*[cost(5)] * 2)).differences["mean"].item() == 0
 
 
 @pytest.mark.parametrize("metric", ["ROC", None])

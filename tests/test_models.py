@@ -14,7 +14,6 @@ from sklearn.linear_model import LogisticRegression
 
 import fitbook as fb
 from fitbook.models._bag import bootstrap_counts
-from fitbook.models._basis import Basis
 from tables import METHODS, RESPONSES, TREE_METHODS, from_r, only, quick, table
 
 
@@ -151,7 +150,8 @@ def test_many_classes_keep_their_names_where_a_resample_lacks_one(method, n_rows
     assert (held.pred.astype(int) - held.obs.astype(int)).drop(0).abs().median() <= (n_rows < 100)
 
 
-def test_boosting_reads_a_gap_that_training_lacked_as_the_median():
+@pytest.mark.filterwarnings("ignore:.*but was complete in training")
+def test_boosting_reads_a_missing_value_that_training_lacked_as_the_median():
     data = only("y", n=401)
     fit = quick("y ~ .", data, "gbm")
     with_gap, at_median, lowest = (
@@ -203,23 +203,17 @@ def test_glm_with_many_levels_is_scikit_learns(formula):
     assert_allclose(ours.predict_proba(data), theirs.fit(X, data.kind).predict_proba(X), atol=1e-5)
 
 
-@pytest.mark.parametrize("intercept", [True, False])
-def test_the_sparse_product_is_the_dense_one(intercept):
-    rng = np.random.default_rng(0)
-    X = np.column_stack([np.eye(100)[rng.integers(100, size=3_000)], 1e3 + rng.random(3_000)])
-    basis = Basis.fit(X, intercept)
-    dense = basis.apply(X)
-    assert_allclose(basis.sparse_product(X) @ np.eye(dense.shape[1]), dense, atol=1e-8)
-
-
 def test_glm_copes_with_a_class_that_is_fully_separated():
     iris = load_iris(as_frame=True).frame
-    assert fb.train("target ~ .", iris, "glm").results.Accuracy[0] > 0.9
+    assert fb.train("target ~ .", iris, "glm", task="classification").results.Accuracy[0] > 0.9
 
 
 def test_a_column_that_is_constant_but_for_rounding_is_ignored():
     data = table().assign(c=lambda d: np.where(d.index == 3, 0.1 + 0.2, 0.3))
-    predicted = fb.train("y ~ a + c", data, "lm").predict(data.assign(c=0.31))
+    fit = fb.train("y ~ a + c", data, "lm")
+    assert len(fit.predict(data)) == len(data)
+    with pytest.warns(UserWarning, match="do not determine the effect of 'c'"):
+        predicted = fit.predict(data.assign(c=0.31))
     assert_allclose(predicted, fb.train("y ~ a", data, "lm").predict(data))
 
 
@@ -241,7 +235,7 @@ def test_every_method_beats_guessing(method, response):
 @pytest.mark.parametrize("load", [load_breast_cancer, load_wine])
 def test_glm_stays_sound_under_separation_and_says_so(load):
     data = load(as_frame=True).frame
-    fit = fb.train("target ~ .", data, "glm")
+    fit = fb.train("target ~ .", data, "glm", task="classification")
     assert fit.results.Accuracy[0] > 0.9
     assert fit.score(data).Accuracy > 0.99
     assert "Separation" in repr(fit)

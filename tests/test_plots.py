@@ -13,8 +13,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsRegressor
 
 import fitbook as fb
-from fitbook.plot import _style
-from fitbook.plot._style import families
+from fitbook.plot import _labels
+from fitbook.plot._labels import families
 from tables import RESPONSES, only, outputs, quick, table
 
 
@@ -156,8 +156,8 @@ def test_a_font_is_chosen_by_the_characters_that_it_has(monkeypatch):
     coverage = {"A few": "가", "B all": "가격면적"}
     fonts = [FontEntry(fname=name, name=name, weight=400) for name in coverage]
     monkeypatch.setattr(fontManager, "ttflist", fonts)
-    monkeypatch.setattr(_style, "_characters", lambda name: frozenset(map(ord, coverage[name])))
-    assert _style._fonts_with.__wrapped__(frozenset(map(ord, "가격"))) == ("B all",)
+    monkeypatch.setattr(_labels, "_characters", lambda name: frozenset(map(ord, coverage[name])))
+    assert _labels._fonts_with.__wrapped__(frozenset(map(ord, "가격"))) == ("B all",)
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 26])

@@ -15,7 +15,7 @@ from sklearn.model_selection import (
 
 import fitbook as fb
 from fitbook._data.response import Response
-from fitbook._resampling.schemes import draw_resamples
+from fitbook._resampling.resampling import Resampling
 from tables import table
 
 responses = st.one_of(
@@ -27,7 +27,9 @@ seeds = st.integers(0, 2**31)
 
 @given(responses, st.integers(2, 12), st.integers(1, 3), seeds)
 def test_folds_partition_the_rows(values, k, repeats, seed):
-    folds = draw_resamples(fb.CV(k, repeats), Response.read(pd.Series(values)), None, seed)
+    folds = Resampling.draw(
+        fb.CV(k, repeats), Response.read(pd.Series(values)), None, seed
+    ).resamples
     n = len(values)
     for repeat in np.concatenate([fold.held_out for fold in folds]).reshape(repeats, n):
         assert sorted(repeat) == list(range(n))
@@ -37,7 +39,9 @@ def test_folds_partition_the_rows(values, k, repeats, seed):
 
 @given(responses, seeds)
 def test_bootstrap_holds_out_the_rows_never_drawn(values, seed):
-    for sample in draw_resamples(fb.Bootstrap(3), Response.read(pd.Series(values)), None, seed):
+    for sample in Resampling.draw(
+        fb.Bootstrap(3), Response.read(pd.Series(values)), None, seed
+    ).resamples:
         assert len(sample.drawn) == len(values)
         assert set(sample.held_out) == set(range(len(values))) - set(sample.drawn)
 

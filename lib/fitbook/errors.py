@@ -1,8 +1,12 @@
 """Error messages that name the cause, and the limits past which input is refused."""
 
+import warnings
 from collections.abc import Iterable
 from difflib import get_close_matches
+from inspect import currentframe
+from itertools import takewhile
 from numbers import Integral
+from traceback import walk_stack
 from typing import Any
 
 MAX_CELLS = 200_000_000
@@ -31,6 +35,13 @@ def unknown(kind: str, name: Any, valid: Iterable[Any], hint: str = "") -> Value
     guess = f" Did you mean {by_spelling[close[0]]!r}?" if close else ""
     choices = listing(valid, most=40) or "none"
     return ValueError(f"Unknown {kind} {name!r}.{guess} Valid: {choices}. {hint}".strip())
+
+
+def warn(message: str) -> None:
+    """Warn, naming the line that called into fitbook."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(currentframe()))
+    inside = takewhile(lambda module: module.startswith("fitbook."), modules)
+    warnings.warn(message, stacklevel=1 + len(list(inside)))
 
 
 def check_limit(what: str, count: int, limit: int, fix: str) -> None:

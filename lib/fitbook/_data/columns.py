@@ -118,19 +118,20 @@ class Column:
     levels: tuple[Any, ...] | None = None
     #: Whether the order of the levels means something, as it does for False and True.
     ordered: bool = False
+    has_missing: bool = False
 
     @classmethod
     def inspect(cls, series: pd.Series, *, categorical: bool) -> "Column":
         check_has_values(series)
         if is_numeric(series) and not categorical:
-            return cls(series.name, series.dtype)
+            return cls(series.name, series.dtype, has_missing=series.hasnans)
         _, levels = as_levels(series, declared=categorical)
         check_limit(
             f"levels in column {series.name!r}", len(levels), MAX_LEVELS, "Merge the rare ones."
         )
         names = tuple(levels.tolist())
         ordered = getattr(series.dtype, "ordered", False) or infer_dtype(names) == "boolean"
-        return cls(series.name, series.dtype, names, bool(ordered))
+        return cls(series.name, series.dtype, names, bool(ordered), series.hasnans)
 
     def new_levels(self, series: pd.Series) -> list[Any]:
         """The levels that training did not see. Another spelling of a known one is refused."""

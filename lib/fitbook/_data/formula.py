@@ -13,6 +13,7 @@ from formulaic.parser.types import ASTNode
 from fitbook._data.columns import check_frame, check_meant, is_numeric, pick
 from fitbook._data.design import fit_design
 from fitbook._data.names import hide_names, placeholder, position_of, spell
+from fitbook._data.response import check_complete
 from fitbook._data.terms import Term, Terms
 from fitbook.errors import listing
 
@@ -26,19 +27,23 @@ class Formula:
     def __repr__(self) -> str:
         return self.text
 
-    def observed(self, data: pd.DataFrame) -> pd.Series:
+    def observed(self, data: pd.DataFrame, *, complete: bool = True) -> pd.Series:
         """Compute the left side: a column, or arithmetic such as ``log(Salary)``."""
         check_frame(data)
         left = self.response
         if left.sole_column is not None:
-            return pick(data, left.names[left.sole_column])
-        design, _, matrix = fit_design(left, data)
-        if design.learns or len(design.features) != 1:
-            raise ValueError(
-                f"The response {str(left)!r} must be one number computed from each row alone. "
-                'To treat a column as classes, pass task="classification".'
-            )
-        return pd.Series(matrix[:, 0], index=data.index, name=str(left))
+            series = pick(data, left.names[left.sole_column])
+        else:
+            design, _, matrix = fit_design(left, data)
+            if design.learns or len(design.features) != 1:
+                raise ValueError(
+                    f"The response {str(left)!r} must be one number computed from each row alone. "
+                    'To treat a column as classes, pass task="classification".'
+                )
+            series = pd.Series(matrix[:, 0], index=data.index, name=str(left))
+        if complete:
+            check_complete(series, [left.names[at] for at in left.used])
+        return series
 
 
 def parse(formula: str, data: pd.DataFrame, not_predictors: Iterable[Hashable] = ()) -> Formula:

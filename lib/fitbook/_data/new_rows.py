@@ -1,8 +1,8 @@
 """Rows to predict, which may hold levels and missing values that training did not."""
 
-import warnings
 from copy import copy
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 from fitbook._data.columns import check_frame, pick, read_table
 from fitbook._data.design import Design, RawDesign, check_cells
 from fitbook._support.arrays import Array, Prediction
-from fitbook.errors import listing
+from fitbook.errors import listing, warn
 
 _MOST_LEVELS_TRIED = 200
 
@@ -45,10 +45,16 @@ def read_new(design: Design, data: pd.DataFrame, *, accepts_missing: bool) -> tu
                 "data, or use a tree method."
             )
         if levels:
-            warnings.warn(f"{found} They are treated as missing.", stacklevel=4)
+            warn(f"{found} They are treated as missing.")
     table = read_table(design.columns, data)
     if not accepts_missing:
         check_none_missing(design, table)
+    for column in compress(design.columns, np.isnan(table.sum(axis=0))):
+        if not column.has_missing and (count := data[column.name].isna().sum()):
+            warn(
+                f"Column {column.name!r} is missing in {count:,} of {len(data):,} rows, but was "
+                "complete in training, so the model has not learnt what that means."
+            )
     return design, table
 
 

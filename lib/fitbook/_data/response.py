@@ -1,6 +1,6 @@
 """The response: a number to predict, or a class."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
@@ -29,15 +29,16 @@ def infer_task(series: pd.Series) -> str:
     return CLASSIFICATION
 
 
-def check_complete(series: pd.Series) -> None:
+def check_complete(series: pd.Series, columns: Sequence[Hashable] = ()) -> None:
+    """``columns`` are those of the user's frame that the series came from, if any."""
     if series.empty:
         raise ValueError(f"Column {series.name!r} has no rows.")
     check_has_values(series)
     if (missing := series.isna().to_numpy()).any():
+        how = f" with data.dropna(subset={list(columns)!r})" if columns else ""
         raise ValueError(
             f"Column {series.name!r} is missing in {missing.sum():,} of {len(series):,} rows "
-            f"({listing(series.index[missing])}). Fill them in, or drop them with "
-            f"data.dropna(subset=[{series.name!r}])."
+            f"({listing(series.index[missing])}). Fill them in, or drop those rows{how}."
         )
 
 
@@ -83,7 +84,6 @@ class Response:
         """The response in new rows, with training's classes first and then any others."""
         if not self.labels:
             return Response.read(series, REGRESSION)
-        check_complete(series)
         column = Column(series.name, series.dtype, tuple(self.labels))
         new = column.new_levels(series)
         if len(new) == series.nunique() and len(new) > 1:

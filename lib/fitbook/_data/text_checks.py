@@ -16,6 +16,7 @@ from fitbook.errors import listing
 
 _HANDFUL = 12
 _LEVELS_INSPECTED = 100
+_ORDINAL = r"\d+(?:st|nd|rd|th|ST|ND|RD|TH)"
 _DECLARE = '.astype("category")'
 
 
@@ -50,14 +51,15 @@ def _is_number(texts: pd.Series) -> pd.Series:
 
 def _without_unit(texts: pd.Series) -> pd.Series:
     """Take off the ending that most of the values share, such as " kg"."""
-    endings = texts.str.extract(r"\d(\D+\d?)$", expand=False).value_counts()
+    amounts = texts[~texts.str.match(rf"{_ORDINAL}\b")]
+    endings = amounts.str.extract(r"\d(\D+\d?)$", expand=False).value_counts()
     is_shared = len(endings) and endings.iloc[0] > len(texts) / 2
     return texts.str.removesuffix(str(endings.index[0])) if is_shared else texts
 
 
 def _is_date(texts: pd.Series) -> pd.Series:
-    # pandas would take the end of "09:00-12:00" for a time zone, and "1,5" for a date.
-    is_other = texts.str.fullmatch(r"[\d:]+:\d\d\s*-\s*[\d:]+|\w?\d+|\D+") | (
+    # pandas would take the end of "09:00-12:00" for a time zone, and "1,5" or "3rd" for a date.
+    is_other = texts.str.fullmatch(rf"[\d:]+:\d\d\s*-\s*[\d:]+|\w?\d+|\D+|{_ORDINAL}") | (
         _is_number(texts) & ~texts.str.fullmatch(r"\d+\. ?\d{1,2}\. ?\d+\.?")
     )
     # Dates in Korean or Chinese have a word after each number.

@@ -31,16 +31,20 @@ def _read_per_row(given: PerRow, data: pd.DataFrame, what: str) -> pd.Series:
         series = align(given, data.index, what).rename(what)
     else:
         raise ValueError(f"{what} must be the name of a column, or have one value a row.")
-    check_complete(series)
+    check_complete(series, [] if name is None else [name])
     return series
 
 
-def read_groups(groups: PerRow, data: pd.DataFrame) -> Array | None:
-    """Each row's group code."""
+def read_groups(groups: PerRow, data: pd.DataFrame, rows: Any = slice(None)) -> Array | None:
+    """The group code of each of these rows."""
     if groups is None:
         return None
     series = _read_per_row(groups, data, "groups")
-    codes, levels = pd.factorize(series, sort=True)
+    codes, levels = pd.factorize(series.iloc[rows], sort=True)
+    if len(levels) < 2:
+        raise ValueError(
+            f"There is only one group ({listing(levels)}), so no new one can be held out."
+        )
     if not is_declared(series):
         check_spelling(series.name, levels.tolist())
     return codes
@@ -62,7 +66,7 @@ def read_weights(weights: PerRow, data: pd.DataFrame) -> Array | None:
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    """Case weights, which weigh fits and scores, and class weights, which weigh only fits."""
+    """Case weights weigh fits and scores. Class weights weigh fits and the choice among them."""
 
     cases: Array | None = None
     class_weight: ClassWeight | None = None

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, zip_longest
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.stats import t as student
 
 from fitbook._fit.fit import Fit
-from fitbook._support.arrays import Array
+from fitbook._metrics.scorer import unweighted
 from fitbook._support.display import Report
 
 _DEPENDS_ON_POSITIVE = {"Sens", "Spec", "Precision", "Recall", "F", "AP"}
@@ -43,6 +44,7 @@ class Comparison(Report):
     scores: pd.DataFrame
     summary: pd.DataFrame
     differences: pd.DataFrame
+    _caveats: tuple[str, ...] = ()
 
     @property
     def against_leader(self) -> pd.DataFrame:
@@ -56,6 +58,7 @@ class Comparison(Report):
             self.summary,
             f"Paired differences, {leader} minus each other model:",
             self.against_leader,
+            *self._caveats,
         ]
 
 
@@ -72,7 +75,8 @@ def compare(fits: Mapping[str, Fit], *, metric: str | None = None) -> Comparison
         At least two fits by name, trained on the same rows with the same ``resampling`` and
         ``seed``.
     metric
-        By default, the one that the first fit was chosen by.
+        By default, the one that the first fit was chosen by, without its class weights unless
+        all the fits share them.
 
     Returns
     -------
@@ -91,7 +95,9 @@ def compare(fits: Mapping[str, Fit], *, metric: str | None = None) -> Comparison
     if len(fits) < 2:
         raise ValueError("compare needs at least two fits.")
     (first_name, first), *_ = fits.items()
-    metric = metric or first.metric
+    if metric is None:
+        is_shared = all(_same_class_weights(first, fit) for fit in fits.values())
+        metric = first.metric if is_shared else unweighted(first.metric)
     for name, fit in fits.items():
         if len(fit._search.resampling.scored_parts) < 2:
             raise ValueError(
@@ -116,34 +122,38 @@ def compare(fits: Mapping[str, Fit], *, metric: str | None = None) -> Comparison
     differences = _intervals(pairs, overlap).rename_axis(["model", "minus"])
     t_statistic = (differences["mean"] / differences["SE"]).fillna(0).abs()
     differences["p_value"] = 2 * student.sf(t_statistic, len(scores) - 1)
-    return Comparison(metric, scores, _intervals(scores[order.index], overlap), differences)
+    caveats = tuple(
+        f"{name} is scored on the rows that chose its threshold, which is to its advantage."
+        for name, fit in fits.items()
+        if fit._threshold_by
+    )
+    summary = _intervals(scores[order.index], overlap)
+    return Comparison(metric, scores, summary, differences, caveats)
 
 
 def _unlike(first: Fit, other: Fit, metric: str) -> str | None:
-    a, b = first._search, other._search
-    if first.observed().tolist() != other.observed().tolist() or (
-        bool(first.classes) != bool(other.classes)
-    ):
+    (a, mine), (b, theirs) = ((fit._search, fit._problem) for fit in (first, other))
+    is_alike = mine.response.task == theirs.response.task
+    if not is_alike or first.observed().tolist() != other.observed().tolist():
         return "they have different responses or training rows"
-    n = len(first.observed())
-    if not np.allclose(_relative(first.weights, n), _relative(other.weights, n)):
+    cases = [np.ones(mine.n) if w is None else w / w.mean() for w in (first.weights, other.weights)]
+    if not np.allclose(cases[0], cases[1]):
         return "their scores are under different weights"
-    if len(a.resampling.resamples) != len(b.resampling.resamples) or not all(
-        np.array_equal(mine.held_out, theirs.held_out)
-        and np.array_equal(mine.training_rows(n), theirs.training_rows(n))
-        for mine, theirs in zip(a.resampling.resamples, b.resampling.resamples, strict=True)
-    ):
+    pairs: Any = zip_longest(a.resampling.resamples, b.resampling.resamples)
+    if not all(r and s and all(map(np.array_equal, r, s)) for r, s in pairs):
         return "their resamples differ. Train both with the same resampling and seed"
-    is_own = [t.scorer.custom and t.scorer.custom.name == metric for t in (a, b)]
-    if any(is_own) and not (all(is_own) and a.scorer.has_same_function(b.scorer)):
-        return f"they were not given the same function, with the same settings, as {metric!r}"
+    own = [s.custom.function for s in (a.scorer, b.scorer) if s.custom and s.custom.name == metric]
+    if own and own != [own[0]] * 2:
+        return f"they were not given the same function as {metric!r}. Pass both the same object"
+    if metric != unweighted(metric) and not _same_class_weights(first, other):
+        return f"their {metric} is under different class weights"
     if metric in _DEPENDS_ON_POSITIVE and first.positive != other.positive:
         return f"their {metric} refers to different positive classes"
     return None
 
 
-def _relative(weights: pd.Series | None, n: int) -> Array:
-    return np.ones(n) if weights is None else weights.to_numpy() / weights.mean()
+def _same_class_weights(first: Fit, other: Fit) -> bool:
+    return first._problem.weights.class_weight == other._problem.weights.class_weight
 
 
 def _intervals(scores: pd.DataFrame, overlap: float) -> pd.DataFrame:

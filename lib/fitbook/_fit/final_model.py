@@ -1,6 +1,8 @@
 """The chosen model as a scikit-learn estimator that takes raw frames."""
 
-from typing import Any, Self
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -14,45 +16,43 @@ from fitbook._data.response import CLASSIFICATION, REGRESSION
 from fitbook._data.weights import ClassWeight
 from fitbook._search.problem import Problem
 from fitbook._support.arrays import Array, Prediction, Threshold, Values
-from fitbook._support.jobs import count_threads
 from fitbook.models._base import Method, Model, Params
 
 
+@dataclass(eq=False, repr=False)
 class FormulaModel(BaseEstimator):
     """One candidate of a method, with the formula's predictors."""
 
-    _task: str
-
-    def __init__(
-        self,
-        formula: Formula,
-        method: Method,
-        params: Params,
-        seed: int,
-        dummies: bool | None,
-        class_weight: ClassWeight | None,
-        positive: Any,
-        threshold: float | None,
-        n_jobs: int | None,
-    ) -> None:
-        self.formula = formula
-        self.method = method
-        self.params = params
-        self.seed = seed
-        self.dummies = dummies
-        self.class_weight = class_weight
-        self.positive = positive
-        self.threshold = threshold
-        self.n_jobs = n_jobs
+    _task: ClassVar[str]
+    formula: Formula
+    method: Method
+    params: Params
+    seed: int
+    dummies: bool | None
+    class_weight: ClassWeight | None
+    classes: tuple[Any, ...]
+    positive: Any
+    threshold: float | None
+    n_jobs: int | None
 
     def fit(self, X: pd.DataFrame, y: Values, sample_weight: Values | None = None) -> Self:
         check_frame(X)
+        names, class_weight = self._names_in(y), self.class_weight
+        if isinstance(class_weight, Mapping):
+            class_weight = {names.get(label, label): w for label, w in class_weight.items()}
         problem = Problem.read(
             self.method, self.formula, X, y=y, task=self._task,
-            weights=sample_weight, class_weight=self.class_weight, dummies=self.dummies,
+            weights=sample_weight, class_weight=class_weight, dummies=self.dummies,
+            seed=self.seed, n_jobs=self.n_jobs,
         )  # fmt: skip
-        training = problem.training_set(seed=self.seed, n_jobs=count_threads(self.n_jobs))
-        return self._holding(problem, self.method.fit(training, self.params))
+        return self._holding(problem, self.method.fit(problem.all_rows(), self.params))
+
+    def _names_in(self, y: Any) -> dict[Any, int]:
+        """Each class's number, if ``y`` is numbered. Some of scikit-learn's tools do that."""
+        found = set(pd.unique(np.asarray(y))) if self.classes else set()
+        if found <= set(self.classes) or not found <= set(range(len(self.classes))):
+            return {}
+        return {self.classes[at]: number for number, at in enumerate(np.argsort(self.classes))}
 
     def _holding(self, problem: Problem, model: Model) -> Self:
         self._problem, self._model, self.labels_ = problem, model, problem.response.labels
@@ -62,7 +62,8 @@ class FormulaModel(BaseEstimator):
         check_is_fitted(self)
         threshold = None
         if self.threshold is not None:
-            threshold = Threshold(self.labels_.index(self.positive), self.threshold)
+            positive = self._names_in(self.labels_).get(self.positive, self.positive)
+            threshold = Threshold(self.labels_.index(positive), self.threshold)
         return self._problem.predict(self._model, X, threshold)
 
     def __sklearn_tags__(self) -> Any:

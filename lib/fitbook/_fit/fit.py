@@ -1,7 +1,7 @@
 """The result of `train`."""
 
 from copy import deepcopy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -10,25 +10,26 @@ import pandas as pd
 
 from fitbook._data.response import Response
 from fitbook._data.weights import PerRow
-from fitbook._fit import importance, intervals
+from fitbook._fit import importance
 from fitbook._fit.final_model import FormulaClassifier, FormulaModel, FormulaRegressor
+from fitbook._fit.intervals import predict_interval
 from fitbook._fit.summary import describe_threshold, summarise
-from fitbook._fit.threshold import best_threshold, fixed_threshold, positive_code
+from fitbook._fit.threshold import best_candidate, best_threshold, fixed_threshold
 from fitbook._metrics import origin
 from fitbook._metrics.confusion import ConfusionMatrix, tabulate
 from fitbook._metrics.score import score_one
-from fitbook._metrics.scorer import Metric, Scorer
-from fitbook._search.resamples import model_seed
+from fitbook._metrics.scorer import Metric, Scorer, unweighted
+from fitbook._search.problem import Problem
 from fitbook._search.search import HeldOut, Search
 from fitbook._search.selection import Rule
 from fitbook._support.arrays import Array, Prediction, Threshold, take
 from fitbook._support.display import Report
 from fitbook.errors import unknown
 from fitbook.models._bag import Bag
-from fitbook.models._base import Model
-from fitbook.models.linear import LinearModel
+from fitbook.models._base import Context, Model
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Fit(Report):
     """A tuned model, with the resampling results that chose it. `train` makes one.
 
@@ -37,10 +38,12 @@ class Fit(Report):
 
     Attributes
     ----------
-    results : pandas.DataFrame
-        A row for each candidate, from simple to complex (an estimator's stay as listed): its
-        parameters, the mean of each metric over the resamples, and the standard deviations, such
-        as ``RMSESD``. It takes no account of a threshold.
+    best_index : int
+        The chosen candidate's row in `results`.
+    metric : str
+        The metric that it was chosen by.
+    rule : str
+        The rule that it was chosen by.
 
     Examples
     --------
@@ -52,40 +55,32 @@ class Fit(Report):
     {1: 21.91, 2: 33.47}
     """
 
-    def __init__(
-        self,
-        search: Search,
-        position: int,
-        model: Model,
-        metric: str,
-        rule: Rule,
-        threshold: Threshold | None = None,
-        threshold_by: Scorer | None = None,
-    ) -> None:
-        self._search, self._problem, self._position = search, search.problem, position
-        self._model, self._metric, self._rule = model._with_threshold(threshold), metric, rule
-        self._threshold, self._threshold_by = threshold, threshold_by
-        self.results = search.results()
+    _search: Search
+    best_index: int
+    _model: Model
+    metric: str
+    rule: Rule
+    _threshold: Threshold | None = None
+    #: What chose the threshold, if it is a best one.
+    _threshold_by: Scorer | None = None
 
     @property
-    def metric(self) -> str:
-        """The metric that the candidate was chosen by."""
-        return self._metric
+    def _problem(self) -> Problem:
+        return self._search.problem
 
-    @property
-    def rule(self) -> Rule:
-        """The rule that it was chosen by."""
-        return self._rule
+    @cached_property
+    def results(self) -> pd.DataFrame:
+        """A row for each candidate, from simple to complex (an estimator's stay as listed).
 
-    @property
-    def best_index(self) -> int:
-        """The chosen candidate's row in ``results``."""
-        return self._position
+        It holds the parameters, the mean of each metric over the resamples, and the standard
+        deviations, such as ``RMSESD``. It takes no account of a threshold.
+        """
+        return self._search.results()
 
     @property
     def best_tune(self) -> dict[str, Any]:
         """A copy of the chosen candidate's parameters."""
-        return deepcopy(self._search.candidates[self._position])
+        return deepcopy(self._search.candidates[self.best_index])
 
     @property
     def classes(self) -> list[Any]:
@@ -103,10 +98,15 @@ class Fit(Report):
         """If set, `positive` is predicted when its probability is at least this."""
         return self._threshold.value if self._threshold else None
 
-    @property
+    @cached_property
     def model(self) -> Any:
         """The final fit of the chosen candidate, such as a `~.Cart` or a `~.LinearModel`."""
-        return self._model
+        problem, covariance = self._problem, self._search.resampling.covariance()
+        if problem.weights.class_weight is not None:
+            # The usual standard errors would take the weights for extra rows.
+            covariance = covariance or {"cov_type": "HC0"}
+        name, positive = problem.response.name, self._search.scorer.positive
+        return self._model._in_context(Context(name, positive, self._threshold, covariance))
 
     @property
     def final_model(self) -> FormulaModel:
@@ -116,13 +116,14 @@ class Fit(Report):
             formula=problem.formula,
             method=problem.method,
             params=self.best_tune,
-            seed=model_seed(self._search.seed),
+            seed=problem.seed,
             dummies=problem.dummies,
             class_weight=deepcopy(problem.weights.class_weight),
+            classes=tuple(self.classes),
             positive=self.positive,
             threshold=self.threshold,
-            n_jobs=self._search.n_jobs,
-        )._holding(problem, self.model)
+            n_jobs=problem.n_jobs,
+        )._holding(problem, self._model)
 
     @property
     def predictors(self) -> pd.DataFrame:
@@ -146,13 +147,21 @@ class Fit(Report):
     @property
     def resample_scores(self) -> pd.DataFrame:
         """The chosen candidate's metrics at the fit's threshold, with a row for each resample."""
-        return self._search.resample_scores(self._position, self._threshold)
+        return self._search.resample_scores(self.best_index, self._threshold)
 
     @property
     def oob(self) -> pd.Series:
-        """The out-of-bag metrics of a bag or a forest, on the rows that some tree left out."""
-        if not isinstance(self.model, Bag):
+        """The out-of-bag metrics of a bag or a forest, on the rows that some tree left out.
+
+        They need independent rows, so a fit with ``groups`` or a scikit-learn splitter has none.
+        """
+        if not isinstance(self._model, Bag):
             raise AttributeError('Only "treebag" and "rf" have out-of-bag rows.')
+        if not self._search.resampling.rows_are_independent:
+            raise ValueError(
+                "Out-of-bag rows are drawn at random, so they are not like the new rows that this "
+                "fit's groups or splitter describe. Use score()."
+            )
         observed, predicted, weights = self._unseen(self._out_of_bag)
         return score_one(observed, predicted, self._search.scorer.positive, weights)
 
@@ -169,15 +178,17 @@ class Fit(Report):
         ----------
         metric
             Any metric in ``results``; by default this fit's. With ``threshold="best"`` it chooses
-            the threshold and not the candidate, and may also be a function, as in `train`.
+            the threshold, and may also be a new function, as in `train`.
         rule
             ``"best"`` or ``"one_se"``; by default this fit's.
         threshold
             With two classes, predict the positive one where its probability is at least this.
             ``"best"`` chooses by the metric on the pooled `held_out` predictions; ``"ROC"`` then
             stands for Sens + Spec, and ``"AP"`` for F. Every threshold is tried, except that past
-            1,000 distinct probabilities a function gets a coarse search and then a fine one. By
-            default a number that was set stays, and a best one is chosen afresh.
+            1,000 distinct probabilities a function gets a coarse search and then a fine one. The
+            candidates chosen by ROC and by AP are tried too, and one takes the place of this
+            fit's if it does better at its own best threshold. By default a number that was set
+            stays, and a best one is chosen afresh.
 
         Returns
         -------
@@ -192,18 +203,21 @@ class Fit(Report):
         >>> keen.threshold, bool(keen.score().Sens > fit.score().Sens)
         (0.3, True)
         """
-        search, is_best = self._search, isinstance(threshold, str) and threshold == "best"
-        chooser: Any = self.metric if is_best or metric is None else metric
-        position = search.choose(chooser, rule := rule or self.rule)
-        model = self._model if position == self._position else search.final_fit(position)
-        chosen, by = self._threshold, self._threshold_by
-        if is_best:
-            by = search.scorer.by(metric or self.metric)
-        elif threshold is not None:
-            chosen, by = fixed_threshold(search, threshold), None
+        search, position, rule = self._search, self.best_index, rule or self.rule
+        chosen, by, chooser = self._threshold, self._threshold_by, self.metric
+        if isinstance(threshold, str) and threshold == "best":
+            by = search.scorer.by(metric or self.metric).for_choice()
+            position, ranker = best_candidate(search, search.choose(chooser, rule), rule, by)
+            chooser = ranker or chooser
+        else:
+            search.scorer.check(name := search.scorer.name_of(metric or chooser))
+            chooser = search.scorer.by(name).for_choice().metric
+            position = search.choose(chooser, rule)
+            if threshold is not None:
+                chosen, by = fixed_threshold(search, threshold), None
+        model = self._model if position == self.best_index else search.final_fit(position)
         if by:
-            positive_code(search)
-            chosen = best_threshold(search, search.held_out(position, model), by)
+            chosen, _ = best_threshold(search, position, by, model)
         return Fit(search, position, model, chooser, rule, chosen, by)
 
     def predict(self, data: pd.DataFrame) -> pd.Series:
@@ -230,7 +244,7 @@ class Fit(Report):
         Returns
         -------
         pandas.DataFrame
-            A column for each class, under the index of ``data``.
+            A column for each class, in the order of `classes`, under the index of ``data``.
 
         Examples
         --------
@@ -260,7 +274,8 @@ class Fit(Report):
         right, and that errors are independent and normal with one variance (divided by the
         weight, if there are weights).
 
-        For any other regression it is the prediction ± the size that this share of the
+        For any other regression, and for ``"lm"`` with ``groups`` or a scikit-learn splitter,
+        it is the prediction ± the size that this share of the
         `held_out` errors stay within. That assumes only that new rows are like the held-out
         ones. But the width is the same for all rows, so the level holds on average over them:
         where errors grow with the response, model its logarithm.
@@ -287,19 +302,7 @@ class Fit(Report):
            pred  lower  upper
         0  0.11   0.02    0.2
         """
-        if self.classes:
-            raise ValueError("An interval is for a regression. For classes, use predict_proba.")
-        intervals.check_level(level)
-        is_exact = isinstance(self.model, LinearModel)
-        is_weighted = is_exact and self._problem.weights.cases is not None
-        if weights is not None and not is_weighted:
-            raise ValueError('weights= sets the width only for an "lm" that was given weights.')
-        if is_exact:
-            cases = self._problem.new_weights(data, weights)
-            values = intervals.exact(self.model, data, level, cases)
-        else:
-            width = intervals.half_width(self._problem, self._held_out, level)
-            values = self._predict(data).values[:, None] + [0, -width, width]
+        values = predict_interval(self._search, self.best_index, self._model, data, level, weights)
         return pd.DataFrame(values, data.index, ["pred", "lower", "upper"])
 
     def observed(self, data: pd.DataFrame | None = None) -> pd.Series:
@@ -317,7 +320,7 @@ class Fit(Report):
         [240.0, 216.0]
         """
         if data is not None:
-            return self._problem.formula.observed(data)
+            return self._problem.formula.observed(data, complete=False)
         response = self._problem.response
         return response.series(response.values.copy(), self._problem.index)
 
@@ -358,7 +361,12 @@ class Fit(Report):
 
     @property
     def _held_out(self) -> HeldOut:
-        return self._search.held_out(self._position, self._model)
+        return self._search.held_out(self.best_index, self._model)
+
+    @property
+    def _held_out_name(self) -> str:
+        """Rows that chose the threshold are no longer a fair test of it."""
+        return "rows that chose the threshold" if self._threshold_by else "held-out rows"
 
     @cached_property
     def _out_of_bag(self) -> HeldOut:
@@ -379,7 +387,7 @@ class Fit(Report):
             if weights is not None:
                 raise ValueError("weights= is for new rows. Held-out rows keep their own.")
             return self._unseen(self._held_out)
-        observed = self._problem.response.read_new(self.observed(data))
+        observed = self._problem.response.read_new(self._problem.formula.observed(data))
         values, proba = self._predict(data)
         if proba is not None and self.classes:
             # A class that training lacked has probability 0.
@@ -401,8 +409,8 @@ class Fit(Report):
         Returns
         -------
         pandas.Series
-            The metrics of `~fitbook.score`. Its name says whether the rows were held-out ones
-            or weighted, and gives the positive class.
+            The metrics of `~fitbook.score`. Its name says whether the rows were held out, chose
+            the threshold or were weighted, and gives the positive class.
 
         Examples
         --------
@@ -412,7 +420,7 @@ class Fit(Report):
         (['RMSE', 'MAE', 'R2', 'Cor2'], 'held-out rows')
         """
         observed, predicted, cases = self._outcomes(data, weights)
-        about = ("held-out rows",) if data is None else ()
+        about = (self._held_out_name,) if data is None else ()
         if cases is None and self._problem.weights.cases is not None:
             about = ("unweighted",)
         return score_one(observed, predicted, self._search.scorer.positive, cases, about)
@@ -442,7 +450,9 @@ class Fit(Report):
         observed, predicted, cases = self._outcomes(data)
         distinct = len(np.unique(self._held_out.rows)) if data is None else len(data)
         matrix = tabulate(observed, predicted.values, self._search.scorer.positive, distinct)
-        about = " of the held-out rows" * (data is None) + ", unweighted" * (cases is not None)
+        about = f" of the {self._held_out_name}" * (data is None) + ", unweighted" * (
+            cases is not None
+        )
         if self._threshold:
             about += f", at a threshold of {self.threshold:.4g}"
         return replace(matrix, title=matrix.title + about)
@@ -458,8 +468,8 @@ class Fit(Report):
             ``"impurity"``: the decrease in RSS, or in rows × Gini index, from the splits on the
             column, averaged over the trees (for boosted classes, LightGBM's gain).
             ``"permutation"``: how much a metric worsens when the column is shuffled in rows that
-            the model has not seen. A bag or forest uses its out-of-bag rows; other methods are
-            refitted to each resample.
+            the model has not seen. That takes a refit to each resample, except that a bag or
+            forest uses its out-of-bag rows where `oob` is available.
         metric
             For ``"permutation"``: a name or a function, as in `train`; by default the fit's, with
             two exceptions. Accuracy hardly notices a rare class, so the area under the ROC curve
@@ -480,8 +490,8 @@ class Fit(Report):
         """
         if kind == "permutation":
             by = self._search.scorer.by(metric or self.metric)
-            is_default = metric is None and by.metric in ("RMSE", "Accuracy")
-            params, threshold = self._search.candidates[self._position], self._threshold
+            is_default = metric is None and unweighted(by.metric) in ("RMSE", "Accuracy")
+            params, threshold = self._search.candidates[self.best_index], self._threshold
             values = importance.by_permutation(
                 self._search, params, self._model, None if is_default else by, threshold
             )
@@ -490,20 +500,18 @@ class Fit(Report):
         elif metric is not None:
             raise ValueError('metric= is for kind="permutation".')
         else:
-            values = importance.by_impurity(self._problem, self.model)
+            values = importance.by_impurity(self._problem, self._model)
         names = [column.name for column in self._problem.design.columns]
         return pd.Series(values, names, name=kind).sort_values(ascending=False, kind="stable")
 
     def _blocks(self) -> tuple[str, list[str | pd.DataFrame]]:
-        search, position, model = self._search, self._position, self._model
+        search, position, model = self._search, self.best_index, self._model
+        resampling = search.resampling
         blocks = summarise(search, position, model, self.metric, self.rule)
         if self._threshold:
             blocks += describe_threshold(search, position, self._threshold, self._threshold_by)
-        if (
-            isinstance(model, Bag)
-            and not search.resampling.is_out_of_bag
-            and any(model._left_out())
-        ):
+        has_oob = isinstance(model, Bag) and any(model._left_out())
+        if has_oob and resampling.rows_are_independent and not resampling.is_out_of_bag:
             scores, n = self.oob, len(self._out_of_bag.rows)
             metric = self.metric if self.metric in scores else scores.index[0]
             blocks.append(f"Out-of-bag {metric}: {scores[metric]:.4g}, on {n:,} rows.")

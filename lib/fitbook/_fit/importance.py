@@ -13,7 +13,7 @@ from fitbook._metrics.builtin import mean_roc
 from fitbook._metrics.scorer import Scorer
 from fitbook._resampling.schemes import Resample
 from fitbook._search.problem import Problem
-from fitbook._search.resamples import Scores
+from fitbook._search.resamples import Scores, run_on_resamples
 from fitbook._search.search import Search
 from fitbook._support.arrays import Array, Prediction, Threshold, take
 from fitbook.models._bag import Bag, OutOfBag
@@ -46,8 +46,8 @@ def by_permutation(
     """
     problem = search.problem
     loss = partial(_loss, by, threshold) if by else partial(_default_loss, search.scorer)
-    if isinstance(model, Bag):
-        unseen, rng = OutOfBag(model), np.random.default_rng(search.seed)
+    if isinstance(model, Bag) and search.resampling.rows_are_independent:
+        unseen, rng = OutOfBag(model), np.random.default_rng(problem.seed)
         rows = np.arange(problem.n)
         shuffles = partial(_shuffles, problem, problem.design, model._encode, rows, rng)
         if by is None and not problem.response.labels:
@@ -58,7 +58,8 @@ def by_permutation(
             losses = loss(unseen.rows, map(unseen.predict, shuffles(times)))["loss"][None]
     else:
         search.resampling.check_holds_out("permutation importance")
-        losses = search.on_resamples([partial(_predict_shuffled, params)], loss)[0]["loss"]
+        job = partial(_predict_shuffled, params)
+        losses = run_on_resamples(problem, search.resampling, [job], loss)[0]["loss"]
     rises = (losses[:, 1:] - losses[:, :1]).reshape(-1, len(problem.design.columns))
     if np.isnan(rises).all(axis=0).any():
         raise ValueError(

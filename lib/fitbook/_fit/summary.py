@@ -119,13 +119,14 @@ def describe_threshold(
     text = f"Threshold: {label!r} is predicted from a probability of {threshold.value:.4g}"
     if by:
         text += (
-            f", the best by {shown_name(by.metric)} on the held-out rows, which flatters their "
-            "scores a little"
+            f", the best by {shown_name(by.metric)} on the held-out rows. Since they chose it, "
+            "their scores are too good: judge it on a test set"
         )
     if not search.scores:
         yield f"{text}."
         return
     yield f"{text}. The table above is for the likelier class, and this one for the threshold:"
-    own = [search.scorer.custom.name] if search.scorer.custom else []
-    scores = search.resample_scores(position, threshold)
+    scorer = by or search.scorer
+    own = [scorer.custom.name] if scorer.custom else []
+    scores = search.resample_scores(position, threshold, scorer)
     yield scores[[*own, *_SHOWN_AT_THRESHOLD]].mean().to_frame("").T

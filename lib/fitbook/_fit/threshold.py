@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from fitbook._metrics import builtin
-from fitbook._metrics.scorer import Scorer
+from fitbook._metrics.scorer import Scorer, unweighted
 from fitbook._search.search import HeldOut, Search
 from fitbook._support.arrays import Array, Threshold, take
+from fitbook.models._base import Model
 
 #: ROC and AP take in every threshold at once, so these stand in for them.
 _STAND_INS = {"ROC": "Sens + Spec", "AP": "F"}
@@ -21,7 +22,7 @@ def shown_name(metric: str) -> str:
     return _STAND_INS.get(metric, metric)
 
 
-def positive_code(search: Search) -> int:
+def _positive(search: Search) -> int:
     problem, positive = search.problem, search.scorer.positive
     if positive is None:
         classes = len(problem.response.labels)
@@ -35,19 +36,36 @@ def positive_code(search: Search) -> int:
 def fixed_threshold(search: Search, value: Any) -> Threshold:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
         raise ValueError(f'threshold must be "best" or a probability from 0 to 1, not {value!r}.')
-    return Threshold(positive_code(search), float(value))
+    return Threshold(_positive(search), float(value))
 
 
-def best_threshold(search: Search, held_out: HeldOut, by: Scorer) -> Threshold:
-    """The best on the pooled held-out predictions. Of equals, the one nearest to a half."""
-    positive, metric = positive_code(search), by.metric
+def best_candidate(search: Search, position: int, rule: str, by: Scorer) -> tuple[int, str | None]:
+    """The candidate that does best at its best threshold, and the metric that put it forward.
+
+    One that was chosen at a threshold of a half may be useless at any other, as a tree with one
+    leaf is. So the given one competes with those that rank the rows best, and wins a tie.
+    """
+    rivals: dict[int, str | None] = {position: None}
+    for metric in _STAND_INS if len(search.candidates) > 1 else ():
+        if metric in search.scores and search.scores[metric].notna().any(axis=None):
+            rivals.setdefault(search.choose(metric, rule), metric)
+    if len(rivals) > 1:
+        position = max(rivals, key=lambda at: best_threshold(search, at, by)[1])
+    return position, rivals[position]
+
+
+def best_threshold(
+    search: Search, position: int, by: Scorer, model: Model | None = None
+) -> tuple[Threshold, float]:
+    """The best on the pooled held-out rows, and its merit. Of equals, the nearest to a half."""
+    positive, metric = _positive(search), unweighted(by.metric)
     if metric in (*_ONE_SIDED, "LogLoss"):
         reason = "does not depend on it" if metric == "LogLoss" else "is best at an extreme one"
         raise ValueError(
             f'{metric} cannot choose a threshold, since it {reason}. Pass metric="F", "Kappa", '
             '"ROC" (for Sens + Spec) or a function of your own.'
         )
-    rows, _, predicted = held_out
+    rows, _, predicted = held_out = search.held_out(position, model)
     chances = np.asarray(predicted.proba)[:, positive].round(12)
     values, ranks = np.unique(chances, return_inverse=True)
     # Between each two neighbours, and at both ends: every way to divide the rows.
@@ -56,10 +74,12 @@ def best_threshold(search: Search, held_out: HeldOut, by: Scorer) -> Threshold:
     if by.custom and by.custom.name == metric:
         cuts, merit = _try_function(held_out, by, positive, cuts)
     else:
-        counts = _counts(ranks, by.response.values[rows] == positive, take(by.weights, rows))
+        weights = take(by.weights if metric == by.metric else by.class_weighted, rows)
+        counts = _counts(ranks, by.response.values[rows] == positive, weights)
         scores = builtin.from_counts(counts[: len(cuts)], 1)
         merit = (scores | {"Sens + Spec": scores["Sens"] + scores["Spec"]})[shown_name(metric)]
-    return Threshold(positive, float(cuts[_best(cuts, merit, metric)]))
+    best = _best(cuts, merit, metric)
+    return Threshold(positive, float(cuts[best])), merit[best]
 
 
 def _try_function(held_out: HeldOut, by: Scorer, positive: int, cuts: Array) -> tuple[Array, Array]:

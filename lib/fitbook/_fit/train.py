@@ -7,24 +7,15 @@ from sklearn.base import BaseEstimator
 
 from fitbook._data.formula import parse
 from fitbook._data.response import Task
-from fitbook._data.weights import (
-    ClassWeight,
-    PerRow,
-    column_name,
-    read_groups,
-)
+from fitbook._data.weights import ClassWeight, PerRow, column_name, read_groups
 from fitbook._fit.fit import Fit
 from fitbook._metrics.scorer import Metric, Scorer
 from fitbook._resampling.resampling import Resampling
-from fitbook._resampling.schemes import CV, OOB, Scheme, count_resamples, draw_resamples
+from fitbook._resampling.schemes import CV, OOB, Scheme, count_resamples
 from fitbook._search.grid import TuneGrid, list_candidates
 from fitbook._search.problem import Problem
-from fitbook._search.resamples import model_seed
 from fitbook._search.search import Search
 from fitbook._search.selection import Rule, check_rule
-from fitbook._support.arrays import take
-from fitbook._support.jobs import check_n_jobs, count_threads
-from fitbook.errors import check_whole
 from fitbook.models import find_method
 from fitbook.models._bag import Bagging
 
@@ -82,13 +73,18 @@ def train(
         and gives no scores.
     groups
         For a splitter such as ``GroupKFold``: a value for each row, or the name of a column,
-        which ``.`` then leaves out.
+        which ``.`` then leaves out. Intervals, permutation importance and standard errors then
+        refer to new groups too.
     weights
         How much each row counts, in the fits and in the scores; given as ``groups`` is. A row
-        of weight 0 is set aside before the resamples are drawn.
+        of weight 0 is set aside before the resamples are drawn. If a row stands for several
+        identical cases, repeat it instead: a weighted row is held out whole, so its cases would
+        never be on both sides of a split.
     class_weight
-        ``"balanced"``, or a dict of weights by class. It weighs the fits only, and so pulls the
-        probabilities towards the heavy classes.
+        ``"balanced"``, or a dict of weights by class. It weighs the fits, and so pulls the
+        probabilities towards the heavy classes. It weighs the choice among them too: ``Accuracy``
+        and ``LogLoss`` then choose as ``WeightedAccuracy`` and ``WeightedLogLoss``, which
+        ``results`` also lists. All other scores count the classes as they are.
     dummies
         Whether a category becomes 0/1 columns. By default the tree methods keep it whole, a
         pipeline with an encoder or a ``ColumnTransformer`` receives the columns as they are, and
@@ -97,7 +93,9 @@ def train(
     metric
         The name of a metric (see `score`); by default ``"RMSE"`` or ``"Accuracy"``. Or a
         function ``f(obs, pred)`` of two Series, which also receives the class probabilities
-        if it has a parameter called ``proba``, and any weights as ``sample_weight``.
+        (with the classes sorted, as scikit-learn assumes) if it has a parameter called ``proba``,
+        and any weights as ``sample_weight``. It counts as undefined for a candidate whose
+        predictions make it raise a ``ValueError``.
     maximize
         Whether your own metric is better when larger. By default this is found by scoring
         right and wrong predictions.
@@ -109,7 +107,8 @@ def train(
         The class that ``Sens``, ``Precision`` and the like refer to; by default the second.
     task
         ``"regression"`` or ``"classification"``. By default labels, booleans and 0/1 are
-        classes, and so are up to 20 whole numbers if the method only classifies.
+        classes. So are any two whole numbers for ``"glm"``, and up to 20 for a scikit-learn
+        classifier.
     seed
         Fixes the resamples, which are those of caret after ``set.seed(seed)``, and every other
         random draw, whatever ``n_jobs`` is.
@@ -131,35 +130,32 @@ def train(
     0.7
     """
     chosen = find_method(method)
-    check_whole("seed", seed, 0)
-    check_n_jobs(n_jobs)
     if isinstance(resampling, OOB) and not isinstance(chosen, Bagging):
         raise ValueError(f'Only "treebag" and "rf" have out-of-bag rows, not {chosen.title}.')
 
     named = [name for name in map(column_name, (groups, weights)) if name is not None]
     problem = Problem.read(
-        chosen, parse(formula, data, named), data,
-        task=task, weights=weights, class_weight=class_weight, dummies=dummies,
+        chosen, parse(formula, data, named), data, task=task, weights=weights,
+        class_weight=class_weight, dummies=dummies, seed=seed, n_jobs=n_jobs,
     )  # fmt: skip
-    response, group_codes = problem.response, take(read_groups(groups, data), problem.positions)
+    response, group_codes = problem.response, read_groups(groups, data, problem.positions)
     scorer = Scorer.build(
         response,
         problem.index,
         response.positive_code(positive),
-        problem.weights.cases,
+        problem.weights,
         probabilities=chosen.gives_probabilities,
     )
-    scorer = scorer.by(metric or scorer.metric, maximize, taken=problem.parameters)
+    scorer = scorer.by(metric or scorer.metric, maximize, taken=problem.parameters).for_choice()
 
     # The size of the search is checked before any resample is drawn.
     n_resamples = count_resamples(resampling, response, group_codes)
-    all_rows = problem.training_set(seed=model_seed(seed), n_jobs=count_threads(n_jobs))
+    all_rows = problem.all_rows()
     candidates = list_candidates(chosen, all_rows, tune_grid, tune_length, n_resamples)
-    resamples = draw_resamples(resampling, response, group_codes, seed)
-    drawn, rule = Resampling(resampling, resamples, group_codes), rule or chosen.default_rule
-    check_rule(rule, len(drawn.scored_parts))
+    drawn = Resampling.draw(resampling, response, group_codes, seed)
+    check_rule(rule := rule or chosen.default_rule, len(drawn.scored_parts))
 
-    search = Search(problem, drawn, scorer.for_parts(drawn.scored_parts), seed, n_jobs)
+    search = Search(problem, drawn, scorer.for_parts(drawn.scored_parts))
     search.run(candidates, outwards=tune_grid is None and tune_length is None)
     position = search.choose(scorer.metric, rule)
     return Fit(search, position, search.final_fit(position, all_rows), scorer.metric, rule)

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from inspect import signature
 from typing import Any
 
+import cloudpickle
 import numpy as np
 import pandas as pd
-from joblib import wrap_non_picklable_objects
 
 from fitbook._data.response import Response
 from fitbook._support.arrays import Array, Prediction
 
 _NOT_PREDICTIONS = {"estimator", "proba", "y_score", "y_proba", "y_prob", "pred_decision"}
-_ROWS_PROBED = 3_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +53,23 @@ class CustomMetric:
                     "Give it a parameter called sample_weight."
                 )
             extras.append(known[0])
-        # Wrapped, a lambda can be pickled with the fit.
-        function = wrap_non_picklable_objects(function, keep_wrapper=True)
         return cls(function, response, index, weights, name, tuple(extras))
 
+    def __getstate__(self) -> dict[str, Any]:
+        # cloudpickle can store a lambda, which pickle cannot.
+        return vars(self) | {"function": cloudpickle.dumps(self.function)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, function=cloudpickle.loads(state["function"]))
+
     def __call__(self, rows: Array, predicted: Prediction) -> float:
+        """The metric, or NaN where it refuses the predictions, as a deviance refuses 0."""
+        try:
+            return self.strictly(rows, predicted)
+        except ValueError:
+            return np.nan
+
+    def strictly(self, rows: Array, predicted: Prediction) -> float:
         response, index = self.response, self.index[rows]
         extras: dict[str, Any] = {}
         for name in self.extras:
@@ -67,22 +78,17 @@ class CustomMetric:
             elif predicted.proba is None:
                 raise ValueError(f"The metric {self.name} needs probabilities; the model has none.")
             else:
-                extras[name] = response.probabilities(predicted.proba, index)
+                # scikit-learn's metrics ignore the names, and assume sorted classes.
+                proba = response.probabilities(predicted.proba, index)
+                extras[name] = proba.iloc[:, np.argsort(response.labels)]
         obs, pred = (response.series(v, index) for v in (response.values[rows], predicted.values))
-        value = float(self.function(obs, pred, **extras))
+        try:
+            value = float(self.function(obs, pred, **extras))
+        except ValueError as error:
+            raise ValueError(
+                f"The metric {self.name} failed on some predictions: {error}"
+            ) from error
         return value if np.isfinite(value) else np.nan
-
-    def fingerprint(self) -> Array:
-        """Its values on made-up predictions, which tell it from a metric with other settings."""
-        y, n_classes = self.response.values, len(self.response.labels)
-        rng, values = np.random.default_rng(0), []
-        for _ in range(np.clip(_ROWS_PROBED // len(y), 1, 10)):
-            if n_classes:
-                made_up = Prediction.from_proba(rng.dirichlet(np.ones(n_classes), len(y)))
-            else:
-                made_up = Prediction(y + (rng.permutation(y) - y) * rng.random(len(y)) ** 2)
-            values.append(self(np.arange(len(y)), made_up))
-        return np.array(values)
 
     def larger_is_better(self) -> bool:
         """Find out, by scoring right answers and wrong ones."""
@@ -90,13 +96,17 @@ class CustomMetric:
         rows = np.arange(len(y))
         # Wrong: the next class, or the value from the other end of the order.
         wrong = (y + 1) % n_classes if n_classes else np.sort(y)[::-1][y.argsort().argsort()]
-        right_score, wrong_score = (
-            self(rows, Prediction(v, np.eye(n_classes)[v] if n_classes else None))
-            for v in (y, wrong)
+        request = (
+            f"Whether a larger {self.name} is better cannot be told from its values. "
+            "Pass it to train with maximize=True or maximize=False."
         )
-        if np.isnan(right_score - wrong_score) or np.isclose(right_score, wrong_score, atol=0):
-            raise ValueError(
-                f"Whether a larger {self.name} is better cannot be told from its values. "
-                "Pass it to train with maximize=True or maximize=False."
+        try:
+            right_score, wrong_score = (
+                self.strictly(rows, Prediction(v, np.eye(n_classes)[v] if n_classes else None))
+                for v in (y, wrong)
             )
+        except ValueError as error:
+            raise ValueError(f"{request} {error}") from error
+        if np.isnan(right_score - wrong_score) or np.isclose(right_score, wrong_score, atol=0):
+            raise ValueError(request)
         return right_score > wrong_score

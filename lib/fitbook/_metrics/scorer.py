@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from fitbook._data.response import Response
+from fitbook._data.weights import Weights
 from fitbook._metrics import builtin
 from fitbook._metrics.custom import CustomMetric
 from fitbook._support.arrays import Array, Prediction, take
@@ -20,6 +21,14 @@ Metric: TypeAlias = str | Callable[..., float]
 _CELLS_AT_ONCE = 200_000
 #: How far the held-out parts' own variances may inflate 1 − R², on average.
 _MOST_INFLATION = 1.25
+#: Metrics that are a mean over the rows, and so have a form in which class weights count.
+_MEANS = ("Accuracy", "LogLoss")
+_WEIGHTED = "Weighted"
+
+
+def unweighted(metric: str) -> str:
+    plain = metric.removeprefix(_WEIGHTED)
+    return plain if plain in _MEANS else metric
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +41,9 @@ class Scorer:
     maximize: dict[str, bool]
     #: The metric to choose by.
     metric: str
+    #: The rows' weights times their classes', if there are class weights.
+    class_weighted: Array | None = None
     custom: CustomMetric | None = None
-    fingerprint: Array | None = None
     #: The variance that R² is measured against, where the rows' own would mislead.
     variance: float | None = None
 
@@ -43,25 +53,32 @@ class Scorer:
         response: Response,
         index: pd.Index,
         positive: int | None,
-        weights: Array | None,
+        weights: Weights,
         *,
         probabilities: bool,
     ) -> "Scorer":
+        both = None if weights.class_weight is None else weights.for_fit(response, slice(None))
+        scorer = cls(response, index, positive, weights.cases, {}, "", both)
         y, n_classes = response.values[:2], len(response.labels)
         proba = np.eye(n_classes)[y] if n_classes and probabilities else None
-        names = builtin.evaluate(y, Prediction.stack([Prediction(y, proba)]), n_classes, positive)
-        maximize = {name: name not in builtin.SMALLER_IS_BETTER for name in names}
-        return cls(response, index, positive, weights, maximize, next(iter(maximize)))
+        names = scorer(np.arange(2), [Prediction(y, proba)])
+        maximize = {name: unweighted(name) not in builtin.SMALLER_IS_BETTER for name in names}
+        return replace(scorer, maximize=maximize, metric=next(iter(names)))
 
     @property
     def sign(self) -> int:
         """Times this, a larger `metric` is better."""
         return 1 if self.maximize[self.metric] else -1
 
+    def name_of(self, metric: Any) -> Any:
+        """A function's name if it is this scorer's own: that very object, and not one like it."""
+        return self.custom.name if self.custom and metric == self.custom.function else metric
+
     def by(
         self, metric: Metric, maximize: bool | None = None, taken: Iterable[str] = ()
     ) -> "Scorer":
-        """A scorer that chooses by this metric. A function gets a name that is not ``taken``."""
+        """A scorer whose `metric` is this. A function gets a name that is not ``taken``."""
+        metric = self.name_of(metric)
         if not callable(metric):
             self.check(metric)
             if maximize not in (None, self.maximize[metric]):
@@ -72,16 +89,13 @@ class Scorer:
         old = self.custom.name if self.custom else None
         known = {name: sign for name, sign in self.maximize.items() if name != old}
         own = CustomMetric.wrap(metric, self.response, self.index, self.weights, {*known, *taken})
-        scorer = replace(self, custom=own, fingerprint=own.fingerprint())
-        if old and self.has_same_function(scorer):
-            return replace(self, metric=old)
         known[own.name] = own.larger_is_better() if maximize is None else maximize
-        return replace(scorer, maximize=known, metric=own.name)
+        return replace(self, custom=own, maximize=known, metric=own.name)
 
-    def has_same_function(self, other: "Scorer") -> bool:
-        if self.fingerprint is None or other.fingerprint is None:
-            return False
-        return np.allclose(self.fingerprint, other.fingerprint, 1e-12, 0, equal_nan=True)
+    def for_choice(self) -> "Scorer":
+        """Class weights weigh the choice too, or it would favour whichever fit escapes them."""
+        weighted = _WEIGHTED + self.metric
+        return replace(self, metric=weighted) if weighted in self.maximize else self
 
     def check(self, metric: object) -> None:
         if not isinstance(metric, str) or metric not in self.maximize:
@@ -111,6 +125,9 @@ class Scorer:
         while batch := list(islice(waiting, 1 + _CELLS_AT_ONCE // (len(y) * max(n_classes, 1)))):
             stacked, weights = Prediction.stack(batch), take(self.weights, rows)
             scores = builtin.evaluate(y, stacked, n_classes, self.positive, weights)
+            if self.class_weighted is not None:
+                more = builtin.evaluate(y, stacked, n_classes, None, self.class_weighted[rows])
+                scores |= {_WEIGHTED + name: more[name] for name in _MEANS if name in more}
             if self.variance:
                 scores["R2"] = 1 - scores["RMSE"] ** 2 / self.variance
             if self.custom:

@@ -1,11 +1,12 @@
 """Folds, bootstrap samples and scikit-learn's splitters."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from copy import copy
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from sklearn.model_selection import BaseCrossValidator
 
 from fitbook._data.response import Response
 from fitbook._resampling.r_stream import RStream
@@ -82,7 +83,8 @@ class LOOCV:
     """Leave-one-out cross-validation.
 
     One row cannot give an R² or a Kappa, so the predictions are pooled and scored once.
-    The scores then have no standard deviation.
+    The scores then have no standard deviation. Do not use it for ROC: leaving a row out lowers its
+    own class's probability, so a weak model's pooled ranking looks worse than it is.
 
     Examples
     --------
@@ -147,73 +149,15 @@ class OOB:
         return "out-of-bag rows"
 
 
-class Splitter(Protocol):
-    """One of scikit-learn's, such as ``GroupKFold``."""
-
-    def get_n_splits(self, X: Array, y: Array, groups: Array | None) -> int: ...
-
-    def split(self, X: Array, y: Array, groups: Array | None) -> Iterable[tuple[Array, Array]]: ...
-
-
-Scheme: TypeAlias = CV | LOOCV | Bootstrap | OOB | Splitter | None
+#: One of the above, one of scikit-learn's splitters, or none.
+Scheme: TypeAlias = CV | LOOCV | Bootstrap | OOB | BaseCrossValidator | None
 
 
 def _check_size(passes: int, rows: int) -> None:
     check_limit("resampled rows", passes * rows, MAX_RESAMPLED_ROWS, "Use fewer resamples.")
 
 
-def count_resamples(scheme: Any, response: Response, groups: Array | None) -> int:
-    """How many resamples the scheme asks for, known before any is drawn."""
-    match scheme:
-        case None:
-            return 0
-        case OOB():
-            return 1
-        case CV():
-            return scheme.k * scheme.repeats
-        case Bootstrap():
-            return scheme.n
-        case LOOCV():
-            return len(response.values)
-    if not hasattr(scheme, "get_n_splits") or isinstance(scheme, type):
-        raise TypeError(
-            "resampling must be fb.CV(k), fb.LOOCV(), fb.Bootstrap(n), fb.OOB(), a scikit-learn "
-            f"splitter or None, not {scheme!r}."
-        )
-    return int(scheme.get_n_splits(response.values[:, None], response.values, groups))
-
-
-def draw_resamples(
-    scheme: Any, response: Response, groups: Array | None, seed: int
-) -> list[Resample]:
-    """Draw every resample, and check that none is empty or splits a group."""
-    n = len(response.values)
-    if isinstance(scheme, OOB) and groups is not None:
-        raise ValueError(
-            "groups= was given, but a tree's bag holds some rows of nearly every group. Use a "
-            "splitter made for groups, such as scikit-learn's GroupKFold."
-        )
-    if scheme is None or isinstance(scheme, OOB):
-        return []
-    if isinstance(scheme, CV | LOOCV | Bootstrap):
-        # caret seeds its resampling with one draw from the user's stream.
-        resamples = list(scheme.draw(response, RStream(RStream(seed).index(2**31 - 1) + 1)))
-    else:
-        resamples = list(_from_splitter(scheme, response, groups, seed))
-    for resample in resamples:
-        if not 0 < len(resample.held_out) < n:
-            raise ValueError(f"{n} rows are too few for {scheme}: a resample has an empty side.")
-        if groups is not None:
-            training = resample.training_rows(n)
-            if np.isin(groups[resample.held_out], groups[training]).any():
-                raise ValueError(
-                    f"groups= was given, but {scheme} puts rows of one group on both sides of a "
-                    "split. Use a splitter made for groups, such as scikit-learn's GroupKFold."
-                )
-    return [resample._replace(number=at) for at, resample in enumerate(resamples, start=1)]
-
-
-def _from_splitter(
+def from_splitter(
     splitter: Any, response: Response, groups: Array | None, seed: int
 ) -> Iterator[Resample]:
     y = response.values
@@ -231,3 +175,19 @@ def _from_splitter(
         stored += len(held_out) + (0 if is_the_rest else len(training))
         _check_size(1, stored)
         yield Resample(held_out, None if is_the_rest else training)
+
+
+def count_resamples(scheme: Any, response: Response, groups: Array | None) -> int:
+    """How many resamples the scheme asks for, known before any is drawn."""
+    if isinstance(scheme, CV | Bootstrap):
+        return scheme.k * scheme.repeats if isinstance(scheme, CV) else scheme.n
+    if isinstance(scheme, LOOCV | OOB | None):
+        return len(response.values) if isinstance(scheme, LOOCV) else int(scheme is not None)
+    if not hasattr(scheme, "get_n_splits") or isinstance(scheme, type):
+        raise TypeError(
+            "resampling must be fb.CV(k), fb.LOOCV(), fb.Bootstrap(n), fb.OOB(), a scikit-learn "
+            f"splitter or None, not {scheme!r}."
+        )
+    if groups is None and "Group" in type(scheme).__name__:
+        raise ValueError(f"{type(scheme).__name__} needs groups=, such as the name of a column.")
+    return int(scheme.get_n_splits(response.values[:, None], response.values, groups))

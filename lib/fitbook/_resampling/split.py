@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fitbook._data.columns import check_frame, pick
-from fitbook._data.response import Response, Task
+from fitbook._data.response import Response, Task, check_complete
 from fitbook._data.weights import PerRow, read_groups
 from fitbook._resampling.r_stream import RStream
 from fitbook._resampling.strata import stratify
@@ -64,6 +64,7 @@ def split(
     check_frame(data)
     if not isinstance(p, Real) or not 0 < p < 1:
         raise ValueError(f"p, the share of rows for training, must be between 0 and 1, not {p!r}.")
+    check_complete(pick(data, response), [response])
     outcome = Response.read(pick(data, response), task)
     outcome.check_varies()
     stream = RStream(seed)
@@ -81,8 +82,6 @@ def split(
 def _deal_groups(outcome: Response, codes: Array, p: float, stream: RStream) -> Array:
     """Whether each group goes to training."""
     sizes = np.bincount(codes)
-    if len(sizes) < 2:
-        raise ValueError("There is only one group, so it cannot be on just one side of a split.")
     if outcome.labels:
         typical = pd.crosstab(codes, outcome.values).to_numpy().argmax(axis=1)
     else:

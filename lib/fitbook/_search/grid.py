@@ -12,11 +12,12 @@ from fitbook.errors import MAX_SCORES, MAX_TUNE_LENGTH, check_limit, check_whole
 from fitbook.models._base import Grid, Method, Parameter, Params, TrainingSet
 
 TuneGrid: TypeAlias = Mapping[str, Any] | pd.DataFrame
+_LISTS = (list, tuple, set, range, np.ndarray, pd.Series, pd.Index)
 
 
-def check_search_size(n_candidates: int, n_resamples: int) -> None:
+def _check_size(lengths: Iterable[int], n_resamples: int) -> None:
     fix = "Use a smaller grid or fewer resamples."
-    check_limit("candidates × resamples", n_candidates * max(n_resamples, 1), MAX_SCORES, fix)
+    check_limit("candidates × resamples", prod(lengths) * max(n_resamples, 1), MAX_SCORES, fix)
 
 
 def list_candidates(
@@ -35,16 +36,13 @@ def list_candidates(
             )
         check_whole("tune_length", tune_length, 1)
         check_limit("values in tune_length", tune_length, MAX_TUNE_LENGTH, "Lower it.")
-    axes = _read_grid({} if tune_grid is None else tune_grid)
-    check_search_size(prod(map(len, axes.values())), n_resamples)
-    given: Grid = {}
-    for names, values in axes.items():
-        for name in names:
-            if name not in parameters:
-                raise unknown("tune_grid key", name, parameters)
-            parameter = parameters[name]
-            settings = (setting[name] for setting in _settings(names, values))
-            given[name] = [parameter.check(name, v) for v in settings] if parameter else []
+    axes = _read_grid({} if tune_grid is None else tune_grid, n_resamples)
+    given: Grid = {name: [one[name] for one in axis] for axis in axes for name in axis[0]}
+    for name, values in given.items():
+        if name not in parameters:
+            raise unknown("tune_grid key", name, parameters)
+        if parameter := parameters[name]:
+            given[name] = [parameter.check(name, value) for value in values]
     if any(p and not p.optional and name not in given for name, p in parameters.items()):
         if tune_length is not None:
             defaults = method.caret_grid(training, tune_length)
@@ -52,11 +50,10 @@ def list_candidates(
             defaults = method.default_grid(training, given)
         else:
             defaults = method.caret_grid(training, 1) | {k: [v] for k, v in method.untuned.items()}
-        axes |= {(name,): values for name, values in defaults.items() if name not in given}
-    check_search_size(prod(map(len, axes.values())), n_resamples)
+        axes += _read_grid({k: v for k, v in defaults.items() if k not in given}, n_resamples)
+    _check_size(map(len, axes), n_resamples)
 
-    choices = [list(_settings(names, values)) for names, values in axes.items()]
-    candidates = [{k: v for part in parts for k, v in part.items()} for parts in product(*choices)]
+    candidates = [{k: v for part in parts for k, v in part.items()} for parts in product(*axes)]
     if method.knows_complexity:
         candidates = in_order(candidates, parameters)
     if not n_resamples and len(candidates) > 1:
@@ -76,30 +73,20 @@ def in_order(candidates: list[Params], parameters: dict[str, Parameter | None]) 
     return [dict(zip(used, row, strict=True)) for row in rows]
 
 
-def _read_grid(grid: Any) -> dict[tuple[str, ...], Any]:
+def _read_grid(grid: Any, n_resamples: int) -> list[list[Params]]:
     """The axes to cross: one for each key of a dict, or one for all the rows of a frame."""
-    if isinstance(grid, pd.DataFrame):
-        axes: dict[tuple[str, ...], Any] = {tuple(grid.columns): grid}
-    elif isinstance(grid, Mapping):
-        axes = {(name,): _as_values(values) for name, values in grid.items()}
-    else:
+    if not isinstance(grid, Mapping | pd.DataFrame):
         raise TypeError(f"tune_grid must be a dict of lists or a DataFrame, not {grid!r}.")
-    for names, values in axes.items():
-        if not len(values):
-            raise ValueError(f"tune_grid has no values for {', '.join(names) or 'anything'}.")
-    return axes
-
-
-def _as_values(values: Any) -> Any:
-    if isinstance(values, list | tuple | set | range | np.ndarray | pd.Series | pd.Index):
-        return values
-    return [values]
-
-
-def _settings(names: tuple[str, ...], values: Any) -> Iterable[Any]:
-    if isinstance(values, pd.DataFrame):
-        return values.to_dict("records")
-    return ({names[0]: v.item() if isinstance(v, np.generic) else v} for v in values)
+    lists: dict = {name: v if isinstance(v, _LISTS) else [v] for name, v in grid.items()}
+    if empty := [name for name, values in lists.items() if not len(values)]:
+        raise ValueError(f"tune_grid has no values for {empty[0]}.")
+    if isinstance(grid, pd.DataFrame):
+        return [[{str(k): v for k, v in row.items()} for row in grid.to_dict("records")] or [{}]]
+    _check_size(map(len, lists.values()), n_resamples)
+    return [
+        [{name: v.item() if isinstance(v, np.generic) else v} for v in values]
+        for name, values in lists.items()
+    ]
 
 
 def share_fits(candidates: list[Params], staged: str | None) -> list[list[int]]:

@@ -17,8 +17,10 @@ from fitbook._data.terms import Terms
 from fitbook._data.totals import check_no_summary_row
 from fitbook._data.weights import ClassWeight, PerRow, Weights, column_name, read_weights
 from fitbook._metrics.origin import describe_scale
+from fitbook._resampling.schemes import Resample
 from fitbook._support.arrays import Array, Prediction, Threshold, Values, take
-from fitbook.errors import listing
+from fitbook._support.jobs import StopSignal, check_n_jobs, count_threads
+from fitbook.errors import check_whole, listing
 from fitbook.models._base import Method, Model, Parameter, TrainingSet
 
 _FEW_CLASSES = 20
@@ -31,6 +33,8 @@ class Problem:
     method: Method
     formula: Formula
     dummies: bool | None
+    seed: int
+    n_jobs: int | None
     response: Response
     weights: Weights
     weight_column: Hashable
@@ -56,8 +60,12 @@ class Problem:
         weights: PerRow = None,
         class_weight: ClassWeight | None = None,
         dummies: bool | None = None,
+        seed: int = 1,
+        n_jobs: int | None = None,
     ) -> "Problem":
         """Check the rows. A given ``y`` takes the place of the formula's left side."""
+        check_whole("seed", seed, 0)
+        check_n_jobs(n_jobs)
         if dummies not in (None, True, False):
             raise ValueError(f"dummies must be True or False, not {dummies!r}.")
         if dummies not in method.designs:
@@ -83,7 +91,7 @@ class Problem:
             check_none_missing(design, table)
         scales = _describe_scales(formula.response, response, rows) if y is None else {}
         return cls(
-            method, formula, dummies, response, weighing, column_name(weights),
+            method, formula, dummies, seed, n_jobs, response, weighing, column_name(weights),
             design, rows.index, table, matrix, positions, len(data), scales,
         )  # fmt: skip
 
@@ -95,14 +103,22 @@ class Problem:
     def parameters(self) -> dict[str, Parameter | None]:
         return self.method.parameters(len(self.design.features))
 
-    def training_set(self, rows: Array | None = None, **options: Any) -> TrainingSet:
-        """These rows, by default all. A transform such as ``scale(x)`` learns from them alone."""
-        design, X, y = self.design, self.matrix, self.response.values
-        if rows is not None:
-            design, y = design.refit(self.table, rows), y[rows]
-            X = design.matrix(self.table[rows]) if design.learns else X.take(rows, axis=0)
-        weights = self.weights.for_fit(self.response, slice(None) if rows is None else rows)
-        return TrainingSet(design, X, y, self.response.labels, weights, **options)
+    def all_rows(self) -> TrainingSet:
+        y, weights = self.response, self.weights.for_fit(self.response, slice(None))
+        seed, threads = self._seed(0), count_threads(self.n_jobs)
+        return TrainingSet(self.design, self.matrix, y.values, y.labels, weights, seed, threads)
+
+    def training_set(self, resample: Resample, stop: StopSignal) -> TrainingSet:
+        """A resample's training rows. A transform such as ``scale(x)`` learns from them alone."""
+        rows, seed = resample.training_rows(self.n), self._seed(resample.number)
+        design = self.design.refit(self.table, rows)
+        X = design.matrix(self.table[rows]) if design.learns else self.matrix.take(rows, axis=0)
+        y, weights = self.response, self.weights.for_fit(self.response, rows)
+        return TrainingSet(design, X, y.values[rows], y.labels, weights, seed, stop=stop)
+
+    def _seed(self, number: int) -> int:
+        """It depends on the resample alone, and not on which worker runs it."""
+        return int(np.random.SeedSequence([self.seed, number]).generate_state(1)[0] >> 1)
 
     def frame(self) -> pd.DataFrame:
         """The predictors' columns, as they were given."""
@@ -116,6 +132,7 @@ class Problem:
             n_classes = len(self.response.labels)
             return Prediction(np.empty(0, int if n_classes else float), np.empty((0, n_classes)))
         rows = NewRows.build(design, table, self.table)
+        model._warn_of_doubts(rows.X)
         return rows.gather(model._predict_matrix(rows.X)).at(threshold)
 
     def new_weights(self, data: pd.DataFrame, given: PerRow) -> Array | None:
@@ -125,16 +142,19 @@ class Problem:
 
 
 def _read_response(series: pd.Series, method: Method, task: str | None) -> Response:
-    if task is None and method.tasks == (CLASSIFICATION,) and series.nunique() <= _FEW_CLASSES:
+    most = 2 if method.may_be_meant_for_counts else _FEW_CLASSES
+    if task is None and method.tasks == (CLASSIFICATION,) and series.nunique() <= most:
         task = CLASSIFICATION
     response = Response.read(series, task)
     response.check_varies()
     if response.task not in method.tasks:
         examples = listing(series.drop_duplicates().tolist(), 3)
         override = f', or pass task="{method.tasks[0]}"' if task is None else ""
+        others = ' ("lm" for amounts, or scikit-learn\'s PoissonRegressor() for counts)'
         raise ValueError(
             f"{method.title} is for {method.tasks[0]}, but {response.name!r} ({examples}) makes "
-            f"this a {response.task}. Choose another method{override}."
+            f"this a {response.task}. Choose another method"
+            f"{others * method.may_be_meant_for_counts}{override}."
         )
     return response
 

@@ -21,11 +21,6 @@ Predict: TypeAlias = Callable[[Problem, TrainingSet, Resample], Iterable[Predict
 Score: TypeAlias = Callable[[Array, Iterable[Prediction]], Scores]
 
 
-def model_seed(seed: int, number: int = 0) -> int:
-    """The seed of the final fit, or of the fits to the resample with this number."""
-    return int(np.random.SeedSequence([seed, number]).generate_state(1)[0] >> 1)
-
-
 def predict_stages(
     candidates: list[Params], problem: Problem, training: TrainingSet, resample: Resample
 ) -> Iterator[Prediction]:
@@ -50,13 +45,7 @@ def predict_stages(
 
 
 def run_on_resamples(
-    problem: Problem,
-    resampling: Resampling,
-    jobs: list[Predict],
-    score: Score | None,
-    *,
-    seed: int,
-    n_jobs: int | None,
+    problem: Problem, resampling: Resampling, jobs: list[Predict], score: Score | None = None
 ) -> list[Any]:
     """For each job, every metric with a row a scored part and a column a prediction.
 
@@ -68,14 +57,13 @@ def run_on_resamples(
 
     def calls() -> Iterator[Callable[[], Any]]:
         for resample in resampling.resamples:
-            rows, own_seed = resample.training_rows(problem.n), model_seed(seed, resample.number)
-            training = problem.training_set(rows, seed=own_seed, stop=stop)
+            training = problem.training_set(resample, stop)
             # The slowest come first, so that no core is left to finish a long job alone.
             for job in reversed(jobs):
                 yield partial(_run, job, score_early, problem, training, resample)
 
     total = len(resampling.resamples) * len(jobs)
-    flat = run_jobs(calls(), total, n_jobs, stop, threads=problem.method.suits_threads)
+    flat = run_jobs(calls(), total, problem.n_jobs, stop, threads=problem.method.suits_threads)
     results = [flat[at :: len(jobs)] for at in reversed(range(len(jobs)))]
     if score_early is None:
         results = [list(map(Prediction.join, zip(*parts, strict=True))) for parts in results]

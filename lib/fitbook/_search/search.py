@@ -14,17 +14,9 @@ from fitbook._metrics.scorer import Scorer
 from fitbook._resampling.resampling import Resampling
 from fitbook._search.grid import in_order, share_fits
 from fitbook._search.problem import Problem
-from fitbook._search.resamples import (
-    Predict,
-    Score,
-    Scores,
-    model_seed,
-    predict_stages,
-    run_on_resamples,
-)
+from fitbook._search.resamples import Scores, predict_stages, run_on_resamples
 from fitbook._search.selection import check_rule, contenders
 from fitbook._support.arrays import Array, Prediction, Threshold
-from fitbook._support.jobs import count_threads
 from fitbook._support.progress import progress
 from fitbook.models._bag import OutOfBag
 from fitbook.models._base import Model, Params, TrainingSet
@@ -45,13 +37,10 @@ class Search:
     problem: Problem
     resampling: Resampling
     scorer: Scorer
-    seed: int
-    n_jobs: int | None
     candidates: list[Params] = field(default_factory=list)
     #: For each metric, a row a resample and a column a candidate. Empty with no resampling.
     scores: dict[str, pd.DataFrame] = field(default_factory=dict)
     _held_out: dict[int, HeldOut] = field(default_factory=dict)
-    _training_errors: dict[int, float] = field(default_factory=dict)
     #: The best bag of an out-of-bag search, which is kept to spare the final fit.
     _best_bag: tuple[float, Params, Model] | None = None
 
@@ -61,20 +50,19 @@ class Search:
         if self.resampling.scheme is None:
             return
         self.scores = self._score(candidates)
+        if scorer.custom and self.scores[scorer.custom.name].isna().any().all():
+            # It fails for every candidate. If that is because it raises an error, show the error.
+            for part in self._in_parts(0):
+                scorer.custom.strictly(*part)
         while outwards:
             best = self.candidates[self.choose(scorer.metric, "best")]
             if not (more := self.problem.method.extend(self.candidates, best)):
                 return
             added, both = self._score(more), [*self.candidates, *more]
-            self.candidates = in_order(both, self.problem.parameters)
+            self.candidates, self._held_out = in_order(both, self.problem.parameters), {}
             order = [both.index(params) for params in self.candidates]
             for name, table in self.scores.items():
                 self.scores[name] = pd.DataFrame(np.hstack([table, added[name]])[:, order])
-
-    def on_resamples(self, jobs: list[Predict], score: Score | None = None) -> list[Any]:
-        return run_on_resamples(
-            self.problem, self.resampling, jobs, score, seed=self.seed, n_jobs=self.n_jobs
-        )
 
     def _score(self, candidates: list[Params]) -> dict[str, pd.DataFrame]:
         positions = share_fits(candidates, self.problem.method.staged)
@@ -82,7 +70,8 @@ class Search:
         if self.resampling.is_out_of_bag:
             results = list(map(self._score_out_of_bag, stages))
         else:
-            results = self.on_resamples([partial(predict_stages, s) for s in stages], self.scorer)
+            jobs: Any = [partial(predict_stages, group) for group in stages]
+            results = run_on_resamples(self.problem, self.resampling, jobs, self.scorer)
         order, tables = np.argsort(list(chain.from_iterable(positions))), {}
         for name in results[0]:
             # A grid may hold estimators of which only some give probabilities.
@@ -123,19 +112,13 @@ class Search:
         return max(within, key=lambda at: (self._training_error(at), merit[at]))
 
     def _training_error(self, position: int) -> float:
-        if position not in self._training_errors:
-            rows = self.all_rows()
-            predicted = self._fit(self.candidates[position])._predict_matrix(rows.X)
-            self._training_errors[position] = predicted.squared_error(rows.y, rows.weights)
-        return self._training_errors[position]
-
-    def all_rows(self) -> TrainingSet:
-        options = {"seed": model_seed(self.seed), "n_jobs": count_threads(self.n_jobs)}
-        return self.problem.training_set(None, **options)
+        rows = self.problem.all_rows()
+        predicted = self._fit(self.candidates[position])._predict_matrix(rows.X)
+        return predicted.squared_error(rows.y, rows.weights)
 
     def _fit(self, params: Params, training: TrainingSet | None = None) -> Model:
         with progress(None, "Fitting to all the rows"):
-            return self.problem.method.fit(training or self.all_rows(), params)
+            return self.problem.method.fit(training or self.problem.all_rows(), params)
 
     def final_fit(self, position: int, training: TrainingSet | None = None) -> Model:
         """Fit a candidate to all the rows. Pass them if they already hold work that it needs."""
@@ -159,21 +142,28 @@ class Search:
             groups = share_fits(self.candidates, self.problem.method.staged)
             group = next(group for group in groups if position in group)
             stages = [self.candidates[at] for at in group if at <= position]
-            ((predicted,),) = self.on_resamples([partial(_last_stage, stages)])
+            job = partial(_last_stage, stages)
+            ((predicted,),) = run_on_resamples(self.problem, self.resampling, [job])
             parts = [resample.held_out for resample in self.resampling.resamples]
             numbers = np.arange(len(parts)).repeat([len(part) for part in parts])
             held_out = HeldOut(np.concatenate(parts), numbers, predicted)
         return self._held_out.setdefault(position, held_out)
 
-    def resample_scores(self, position: int, threshold: Threshold | None) -> pd.DataFrame:
+    def _in_parts(self, position: int) -> list[tuple[Array, Prediction]]:
+        """The rows behind each of a candidate's scores, and its predictions for them."""
+        rows, _, predicted = self.held_out(position)
+        ends = np.cumsum([len(part) for part in self.resampling.scored_parts])[:-1]
+        return [(rows[at], predicted.take(at)) for at in np.split(np.arange(len(rows)), ends)]
+
+    def resample_scores(
+        self, position: int, threshold: Threshold | None, scorer: Scorer | None = None
+    ) -> pd.DataFrame:
         """A candidate's scores, with a row a resample and a column a metric."""
         self.resampling.check_holds_out("scores")
         if threshold is None:
             return pd.DataFrame({name: table[position] for name, table in self.scores.items()})
-        rows, _, predicted = self.held_out(position)
-        ends = np.cumsum([len(part) for part in self.resampling.scored_parts])[:-1]
-        parts = np.split(np.arange(len(rows)), ends)
-        scores = (self.scorer(rows[at], [predicted.take(at).at(threshold)]) for at in parts)
+        score, parts = scorer or self.scorer, self._in_parts(position)
+        scores = (score(rows, [predicted.at(threshold)]) for rows, predicted in parts)
         return pd.concat(map(pd.DataFrame, scores), ignore_index=True)
 
     @property

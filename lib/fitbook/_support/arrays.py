@@ -26,13 +26,9 @@ class Prediction(NamedTuple):
     proba: Array | None = None
 
     @classmethod
-    def from_proba(cls, proba: Array, threshold: Threshold | None = None) -> "Prediction":
+    def from_proba(cls, proba: Array) -> "Prediction":
         # Rounded, so that a tie is not decided by the order in which the trees were added up.
-        rounded = proba.round(12)
-        if threshold is None:
-            return cls(rounded.argmax(axis=-1), proba)
-        positive, value = threshold
-        return cls(np.where(rounded[..., positive] >= value, positive, 1 - positive), proba)
+        return cls(proba.round(12).argmax(axis=-1), proba)
 
     @classmethod
     def stack(cls, parts: Sequence["Prediction"]) -> "Prediction":
@@ -51,7 +47,8 @@ class Prediction(NamedTuple):
     def at(self, threshold: Threshold | None) -> "Prediction":
         if threshold is None or self.proba is None:
             return self
-        return self.from_proba(self.proba, threshold)
+        is_positive = self.proba[..., threshold.positive].round(12) >= threshold.value
+        return Prediction((is_positive == threshold.positive).astype(int), self.proba)
 
     def squared_error(self, observed: Array, weights: Array | None = None) -> float:
         """The mean squared error: for classes the Brier score, or else the error rate."""

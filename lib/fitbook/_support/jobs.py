@@ -1,6 +1,7 @@
 """Running a search's jobs through joblib."""
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from numbers import Integral
@@ -11,7 +12,7 @@ from joblib import Parallel, cpu_count, delayed, parallel_config
 from joblib.parallel import LokyBackend, get_active_backend
 from threadpoolctl import threadpool_limits
 
-from fitbook._support.progress import counted, progress
+from fitbook._support.progress import progress
 
 T = TypeVar("T")
 
@@ -44,10 +45,13 @@ def run_jobs(
 ) -> list[T]:
     """The jobs' results in order. Jobs are built only as workers come free."""
     jobs = (partial(_alone, job) for job in jobs)
-    results = _in_threads(jobs, n_jobs) if threads else _in_processes(jobs, total, n_jobs)
+    results = []
     try:
-        with progress(total) as bar:
-            return list(counted(results, bar))
+        with progress(total) as count:
+            for result in _in_workers(jobs, total, n_jobs, threads=threads):
+                results.append(result)
+                count()
+        return results
     finally:
         stop.raised = True
 
@@ -76,26 +80,24 @@ def in_local_threads(
         raise
 
 
-def _in_threads(jobs: Iterator[Callable[[], T]], n_jobs: int | None) -> Iterator[T]:
-    # Only a preference: a backend that the user has chosen, such as Dask, takes its place.
-    workers = Parallel(n_jobs or -1, prefer="threads", return_as="generator")
-    yield from workers(delayed(job)() for job in jobs)
-
-
-def _in_processes(jobs: Iterator[Callable[[], T]], total: int, n_jobs: int | None) -> Iterator[T]:
-    # One BLAS thread a job, here as in the workers, so that sums round the same way.
-    with threadpool_limits(1):
-        if n_jobs is None and isinstance(get_active_backend()[0], LokyBackend):
-            # Workers take seconds to start, so stay here until the rest is seen to be long.
+def _in_workers(
+    jobs: Iterator[Callable[[], T]], total: int, n_jobs: int | None, *, threads: bool
+) -> Iterator[T]:
+    # One BLAS thread a job, here as in worker processes, so that sums round the same way.
+    with nullcontext() if threads else threadpool_limits(1):
+        if not threads and n_jobs is None and isinstance(get_active_backend()[0], LokyBackend):
+            # Processes take seconds to start, so stay here until the rest is seen to be long.
             for done, job in enumerate(jobs, start=1):
                 start = perf_counter()
-                result = job()
-                took = perf_counter() - start
-                yield result
+                yield job()
                 # The first job also pays for imports.
-                slack = _SECONDS_WORTH_PROCESSES / 2 if done == 1 else 0
-                if (took - slack) * (total - done) > _SECONDS_WORTH_PROCESSES:
+                took = perf_counter() - start - (_SECONDS_WORTH_PROCESSES / 2 if done == 1 else 0)
+                if took * (total - done) > _SECONDS_WORTH_PROCESSES:
                     break
             else:
                 return
-        yield from Parallel(n_jobs or -1, return_as="generator")(delayed(job)() for job in jobs)
+        # Only a preference: a backend that the user has chosen, such as Dask, takes its place.
+        workers = Parallel(
+            n_jobs or -1, prefer="threads" if threads else None, return_as="generator"
+        )
+        yield from workers(delayed(job)() for job in jobs)

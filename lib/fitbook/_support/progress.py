@@ -1,23 +1,22 @@
 """A progress bar for work that takes a while, in a terminal or a notebook."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Event, Thread
-from typing import TypeVar
+from typing import Any
 
 from tqdm import tqdm
 
-T = TypeVar("T")
 _SECONDS_BEFORE_BAR = 2.0
 
 
 @contextmanager
-def progress(total: int | None, title: str | None = None) -> Iterator[tqdm | None]:
-    """A count of fits or, with no total, only a clock. It runs even while no fit ends."""
+def progress(total: int | None, title: str | None = None) -> Iterator[Callable[[], Any]]:
+    """Show a count of fits, or with no total only a clock. Yields the function that counts one."""
     in_notebook = "ipykernel" in sys.modules
     if not in_notebook and not (sys.stderr and sys.stderr.isatty()):
-        yield None
+        yield lambda: None
         return
     done = Event()
     with tqdm(
@@ -40,14 +39,7 @@ def progress(total: int | None, title: str | None = None) -> Iterator[tqdm | Non
         clock = Thread(target=tick, daemon=True)
         clock.start()
         try:
-            yield bar
+            yield bar.update
         finally:
             done.set()
             clock.join()
-
-
-def counted(results: Iterator[T], bar: tqdm | None) -> Iterator[T]:
-    for result in results:
-        if bar is not None:
-            bar.update()
-        yield result

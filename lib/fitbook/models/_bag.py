@@ -13,8 +13,7 @@ from numpy.random import RandomState
 from fitbook._support.arrays import Array, Prediction, take
 from fitbook._support.jobs import in_local_threads
 from fitbook.models._base import Method, Model, Params, TrainingSet
-from fitbook.models._trees.bagged import BaggedTree
-from fitbook.models._trees.grower import TreeData
+from fitbook.models._trees.grower import BaggedTree, TreeData
 from fitbook.models._trees.scales import RankScale, TargetScale
 
 

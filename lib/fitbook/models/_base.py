@@ -1,7 +1,7 @@
 """What `train` asks of a method, and of the model that it fits."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import inf
@@ -79,6 +79,18 @@ class Parameter:
         return int(float(value)) if self.whole else float(value)
 
 
+@dataclass(frozen=True, eq=False)
+class Context:
+    """What a model needs to know of its fit to report on itself."""
+
+    #: The name of the response.
+    name: Hashable
+    positive: int | None
+    threshold: Threshold | None
+    #: statsmodels' options for standard errors.
+    covariance: dict[str, Any]
+
+
 class Model(ABC):
     """A fitted model.
 
@@ -99,9 +111,13 @@ class Model(ABC):
         """For each feature, the mean decrease in impurity from its splits, if it has any."""
         return None
 
-    def _with_threshold(self, threshold: Threshold | None) -> "Model":
-        """The model to show under this threshold. Only a tree, which prints classes, changes."""
+    def _in_context(self, context: Context) -> "Model":
+        """The model that a fit shows. It predicts the same numbers or probabilities."""
         return self
+
+    def _warn_of_doubts(self, X: Any) -> None:
+        """Warn if the training rows do not determine the predictions for these new ones."""
+        return
 
     def _is_at_limit(self, parameter: str, *, upwards: bool) -> bool:
         """Whether moving a parameter further could no longer change the model."""
@@ -126,6 +142,8 @@ class Method(ABC):
     }
     accepts_missing = True
     gives_probabilities = True
+    #: Whether a user may expect it to model counts, although it only classifies.
+    may_be_meant_for_counts = False
     #: Whether `parameters` says how to order candidates from simple to complex.
     knows_complexity = True
     #: The tree libraries release Python's lock as they work.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from fitbook._data.design import Design
 from fitbook._support.arrays import Array, Prediction, Threshold
-from fitbook.models._base import Model, TrainingSet
+from fitbook.models._base import Context, Model, TrainingSet
 from fitbook.models._trees import pruning
 from fitbook.models._trees.grower import Grower, TreeData
 from fitbook.models._trees.nodes import Nodes, split_gains
@@ -121,10 +122,12 @@ class Cart(Model):
         >>> fb.train("medv ~ .", fb.load("Boston")).model.prune(0.1)
         Tree with 3 leaves (cp = 0.1)
         """
+        if not isinstance(cp, Real) or not float(cp) >= 0:
+            raise ValueError(f"cp must be a number of at least 0, not {cp!r}.")
         return replace(self, cp=cp)
 
-    def _with_threshold(self, threshold: Threshold | None) -> "Cart":
-        return replace(self, class_threshold=threshold)
+    def _in_context(self, context: Context) -> "Cart":
+        return replace(self, class_threshold=context.threshold)
 
     def _is_at_limit(self, parameter: str, *, upwards: bool) -> bool:
         return parameter == "cp" and self.prune(1 if upwards else 0).n_leaves == self.n_leaves
@@ -176,7 +179,7 @@ class Cart(Model):
     def _predict_nodes(self, nodes: Array) -> Prediction:
         if not self.labels:
             return Prediction(self.value[nodes])
-        classes = Prediction.from_proba(self.value, self.class_threshold).values
+        classes = Prediction.from_proba(self.value).at(self.class_threshold).values
         return Prediction(classes[nodes], self.value.take(nodes, axis=0))
 
     def _predict_encoded(self, X: Array) -> Prediction:

@@ -3,6 +3,8 @@
 It is handed copies, since it may work in place and the next candidate needs the same rows.
 """
 
+from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass
 from inspect import signature
 from typing import Any
@@ -26,24 +28,41 @@ def class_names(labels: list[Any]) -> Array:
     return np.asarray(labels) if is_plain else np.arange(len(labels))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class FittedEstimator(Model):
-    estimator: Any
-    classes: Array
+    _estimator: Any
+    _classes: Array
+    _design: Design
+
+    def __repr__(self) -> str:
+        return repr(self._estimator)
+
+    @property
+    def estimator(self) -> Any:
+        """A copy of the fitted estimator, which knows its features' names and checks them."""
+        first = estimator = deepcopy(self._estimator)
+        while hasattr(first, "steps"):
+            first = first.steps[0][1]
+        if not isinstance(self._design, FrameDesign):
+            # Some estimators keep the names as a read-only property.
+            with suppress(AttributeError):
+                first.feature_names_in_ = np.array([f.name for f in self._design.features], object)
+        return estimator
 
     def _predict_encoded(self, X: Any) -> Prediction:
-        values = np.ravel(self.estimator.predict(X.copy()))
-        if not len(self.classes):
+        estimator = self._estimator
+        values = np.ravel(estimator.predict(X.copy()))
+        if not len(self._classes):
             return Prediction(values.astype(np.float64))
-        code = pd.Index(self.classes).get_indexer
-        if not hasattr(self.estimator, "predict_proba"):
+        code = pd.Index(self._classes).get_indexer
+        if not hasattr(estimator, "predict_proba"):
             return Prediction(code(pd.Index(values)))
-        proba = np.zeros((len(X), len(self.classes)))
-        proba[:, code(pd.Index(self.estimator.classes_))] = self.estimator.predict_proba(X.copy())
+        proba = np.zeros((len(X), len(self._classes)))
+        proba[:, code(pd.Index(estimator.classes_))] = estimator.predict_proba(X.copy())
         return Prediction(code(pd.Index(values)), proba)
 
     def _gains(self) -> Array | None:
-        return getattr(self.estimator, "feature_importances_", None)
+        return getattr(self._estimator, "feature_importances_", None)
 
 
 def _encodes(estimator: Any) -> bool:
@@ -103,4 +122,6 @@ class Estimator(Method):
         classes, weights = class_names(training.labels), training.weights
         y = classes[training.y] if training.labels else training.y.copy()
         extra = {} if weights is None else {_weight_argument(estimator): weights.copy()}
-        return FittedEstimator(estimator.fit(training.X.copy(), y, **extra), classes)
+        return FittedEstimator(
+            estimator.fit(training.X.copy(), y, **extra), classes, training.design
+        )

@@ -8,7 +8,7 @@ from numpy.random import RandomState
 from fitbook.errors import MAX_TREES
 from fitbook.models._bag import Bagging
 from fitbook.models._base import Grid, Parameter, Params, TrainingSet
-from fitbook.models._trees.bagged import BagGrower
+from fitbook.models._trees.grower import BagGrower
 
 _NODE_SIZES = [1, 15, 60, 240]
 

@@ -1,22 +1,29 @@
 """``"lm"`` and ``"glm"``: linear and logistic regression."""
 
-from abc import abstractmethod
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from scipy.linalg import LinAlgWarning
 from scipy.special import softmax
+from scipy.stats import t as student
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
 
 from fitbook._data.design import Design
-from fitbook._data.new_rows import read_new
 from fitbook._data.response import CLASSIFICATION, REGRESSION
 from fitbook._support.arrays import Array, Prediction
-from fitbook.models._base import Method, Model, Params, TrainingSet
+from fitbook.errors import listing, warn
+from fitbook.models import _inference
+from fitbook.models._base import Context, Method, Model, Params, TrainingSet
 from fitbook.models._basis import Basis
-from fitbook.models._logistic import RIDGE, log_odds
+from fitbook.models._separation import count_separated
+
+#: With more classes × coefficients than this, forming the whole Hessian is too slow.
+_MOST_FOR_CHOLESKY = 300
 
 
 @dataclass(eq=False, repr=False)
@@ -30,117 +37,119 @@ class LinearModel(Model):
     {'Intercept': 0.066, 'mass_kg': 0.455}
     """
 
-    method: "Linear"
-    training: TrainingSet
-    basis: Basis
-    coefficients: Array
+    _training: TrainingSet
+    _basis: Basis
+    #: In the basis. For classes, a column of log-odds for each present class against the first.
+    _coefficients: Array
+    _context: Any = None
 
     def __repr__(self) -> str:
-        return self.method.title
+        return (Logistic if self._training.labels else LeastSquares).title
 
-    def _predict_encoded(self, X: Array) -> Prediction:
-        linear = self._linear(X)
-        if not self.training.labels:
-            return Prediction(linear)
-        proba = np.zeros((len(X), len(self.training.labels)))
-        against_first = np.column_stack([np.zeros(len(X)), linear])
-        proba[:, np.unique(self.training.y)] = softmax(against_first, axis=1)
-        return Prediction.from_proba(proba)
+    def _in_context(self, context: Context) -> "LinearModel":
+        return replace(self, _context=context)
+
+    @property
+    def _slopes(self) -> Array:
+        return self._basis.rotation @ self._coefficients[self._basis.intercept :]
 
     def _linear(self, X: Array) -> Array:
-        slopes = self.basis.rotation @ self.coefficients[self.basis.intercept :]
-        return (X - self.basis.centre) @ slopes + self.basis.intercept * self.coefficients[0]
+        level = self._coefficients[0] if self._basis.intercept else 0
+        return (X - self._basis.centre) @ self._slopes + level
 
-    def _interval(self, X: Array, level: float, weights: Array | None) -> Array:
-        """Least squares' exact prediction interval, as a lower and an upper column."""
-        results, X = self._results_in_basis, self.basis.apply(X)
-        if results.df_resid < 1:
+    def _predict_encoded(self, X: Array) -> Prediction:
+        if not self._training.labels:
+            return Prediction(self._linear(X)[:, 0])
+        proba = np.zeros((len(X), len(self._training.labels)))
+        against_first = np.column_stack([np.zeros(len(X)), self._linear(X)])
+        proba[:, np.unique(self._training.y)] = softmax(against_first, axis=1)
+        return Prediction.from_proba(proba)
+
+    def _half_width(self, X: Array, level: float, weights: Array | float) -> Array:
+        """Half the width of least squares' exact prediction interval."""
+        training, Z = self._training, self._basis.apply(self._training.X)
+        if (freedom := Z.shape[0] - Z.shape[1]) < 1:
             raise ValueError("An interval needs more rows than the model has coefficients.")
-        new = results.get_prediction(X, weights=1 if weights is None else weights)
-        return new.conf_int(obs=True, alpha=1 - level)
+        root = np.sqrt(np.ones(len(Z)) if training.weights is None else training.weights)
+        residuals = root * (training.y - self._linear(training.X)[:, 0])
+        triangle: Any = np.linalg.qr(Z * root[:, None], mode="r")
+        leverage = (np.linalg.solve(triangle.T, self._basis.apply(X).T) ** 2).sum(axis=0)
+        variance = residuals @ residuals / freedom * (1 / weights + leverage)
+        return student.ppf((1 + level) / 2, freedom) * np.sqrt(variance)
 
-    @cached_property
-    def _results_in_basis(self) -> Any:
-        training = self.training
-        return self.method.estimate(training.y, self.basis.apply(training.X), training.weights)
+    @property
+    def _collinear(self) -> str:
+        involved = np.abs(self._basis.dropped).max(axis=0) > 1e-6
+        features = self._training.design.features
+        return listing(features[at].name for at in np.flatnonzero(involved))
+
+    def _warn_of_doubts(self, X: Array) -> None:
+        if len(self._basis.dropped) and (count := self._basis.is_outside(X).sum()):
+            warn(
+                f"The fit is rank-deficient, and {count:,} of these {len(X):,} predictions may be "
+                f"misleading: the training rows do not determine the effect of {self._collinear}."
+            )
 
     @cached_property
     def _separated_rows(self) -> int:
-        """The rows whose log-odds only the ridge keeps finite: a firmer one moves them."""
-        if not self.training.labels:
+        training = self._training
+        if (proba := self._predict_encoded(training.X).proba) is None:
             return 0
-        firmer = log_odds(self.training, self.basis, 100 * RIDGE, start=self.coefficients)
-        moved = self.basis.apply(self.training.X) @ (self.coefficients - firmer)
-        return int((np.abs(moved).max(axis=1, initial=0) > 1).sum())
+        return count_separated(training.X, training.y, proba, intercept=self._basis.intercept)
 
     def _notes(self) -> list[str]:
-        if not self._separated_rows:
-            return []
-        return [
-            f"Separation: the predictors rule out a class for {self._separated_rows:,} of the "
-            f"{len(self.training.y):,} rows, so some coefficients have no finite best value. The "
-            "classes predicted are sound, but such probabilities are too near 0 and 1. Use fewer "
-            "predictors, or a penalty, as scikit-learn's LogisticRegression does."
-        ]
+        notes = []
+        if count := len(self._basis.dropped):
+            notes.append(
+                f"Rank-deficient: {count:,} of the coefficients of {self._collinear} cannot be "
+                "estimated, because those terms are constant or collinear. Remove a term or "
+                "merge levels, or for powers use poly(x, degree)."
+            )
+        if self._separated_rows:
+            notes.append(
+                f"Separation: the predictors rule out a class for {self._separated_rows:,} of the "
+                f"{len(self._training.y):,} rows, so some coefficients have no finite best value. "
+                "The classes predicted are sound, but such probabilities are too near 0 and 1. Use "
+                "fewer predictors, or a penalty, as scikit-learn's LogisticRegression does."
+            )
+        return notes
 
     @cached_property
     def results(self) -> Any:
         """statsmodels' results in the data's own names and units, with their ``summary()``.
 
-        With two classes the coefficients are log-odds of the second level against the first.
-        Its ``predict`` and ``get_prediction`` take a raw frame, as `Fit.predict` does.
+        With two classes the coefficients are log-odds of the positive class, and with more, of
+        each class against the first. Its ``predict`` and ``get_prediction`` take a raw frame.
+
+        The summary's "Covariance Type" names the standard errors. They are clustered by
+        ``groups``, with t tests on one degree of freedom fewer than there are groups. Otherwise
+        they are Newey and West's (HAC) if the resampling keeps time order, and sandwich errors
+        (HC0) under ``class_weight``. In all other cases they are R's, which take a row's weight
+        as its precision, or in ``"glm"`` as its number of trials.
         """
-        training = self.training
-        if self._separated_rows > 0.9 * len(training.y):
-            raise ValueError(self._notes()[0])
-        X = _named(training.design, training.X)
-        results = self.method.estimate(pd.Series(training.y, name="response"), X, training.weights)
-        raw = X.to_numpy() @ np.asarray(results.params)
-        stable = self._linear(training.X).reshape(raw.shape)
-        if self._separated_rows:
+        training, basis, notes = self._training, self._basis, " ".join(self._notes())
+        is_unsound = self._separated_rows > 0.9 * len(training.y)
+        if is_unsound or (len(training.labels) > 2 and notes):
+            raise ValueError(notes)
+        origin = self._linear(np.zeros((1, len(basis.centre))))
+        start = np.vstack([origin, self._slopes]) if basis.intercept else self._slopes
+        results = _inference.estimate(training, self._context, start)
+        stable = self._linear(training.X) * (-1 if self._context.positive == 0 else 1)
+        raw = (results.model.exog @ np.asarray(results.params)).reshape(stable.shape)
+        if training.labels:
             # Log-odds that run off to infinity need only agree in their sign.
             stable, raw = np.clip(stable, -10, 10), np.clip(raw, -10, 10)
-        if not np.allclose(raw, stable, rtol=1e-9, atol=1e-3 * np.ptp(stable)):
+        if not np.allclose(raw, stable, rtol=1e-9, atol=1e-3 * np.ptp(stable) + 1e-9):
             raise ValueError(
-                "".join(self._notes())
+                notes
                 or "The coefficients cannot be estimated in the data's own units, although the "
                 "predictions are sound. A predictor has a huge offset or tiny units: write "
                 "scale(x) for it in the formula."
             )
         for name in ("predict", "get_prediction"):
-            setattr(results, name, partial(_by_name, getattr(results, name), training.design))
+            call = getattr(results, name), training.design, replace(self)._warn_of_doubts
+            setattr(results, name, partial(_inference.by_name, *call))
         return results
-
-
-def _named(design: Design, matrix: Array, index: pd.Index | None = None) -> pd.DataFrame:
-    X = pd.DataFrame(matrix, index, [feature.name for feature in design.features])
-    if design.terms.intercept:
-        X.insert(0, "Intercept", 1.0, allow_duplicates=True)
-    return X
-
-
-def _by_name(predict: Callable, design: Design, exog: Any = None, *args: Any, **more: Any) -> Any:
-    """Call one of statsmodels' functions, which would take a frame's columns by position."""
-    if isinstance(exog, Mapping | pd.Series):
-        is_one_row = all(np.ndim(value) == 0 for _, value in exog.items())
-        exog = pd.DataFrame([dict(exog)] if is_one_row else exog)
-    if isinstance(exog, pd.DataFrame):
-        names = _named(design, np.empty((0, len(design.features)))).columns
-        if not exog.columns.equals(names):
-            _, table = read_new(design, exog, accepts_missing=False)
-            exog = _named(design, design.matrix(table), exog.index)
-    elif exog is not None and design.terms.intercept and (np.atleast_2d(exog)[:, 0] != 1).any():
-        raise ValueError("Pass a frame with the predictors under their names.")
-    return predict(exog, *args, **more)
-
-
-def _least_squares(X: Array, y: Array, weights: Array | None) -> Array:
-    """A search has no use for the inverse and the rank that statsmodels also finds."""
-    if weights is None:
-        # In a `Basis` the normal equations are as well conditioned as can be.
-        return np.linalg.solve(X.T @ X, X.T @ y)
-    root = np.sqrt(weights)
-    return np.linalg.lstsq(X * root[:, None], y * root)[0]
 
 
 class Linear(Method):
@@ -148,44 +157,42 @@ class Linear(Method):
     accepts_missing = False
     suits_threads = False
 
-    @abstractmethod
-    def estimate(self, y: Any, X: Any, weights: Array | None) -> Any:
-        """Fit statsmodels' model."""
-
     def fit(self, training: TrainingSet, params: Params) -> LinearModel:
         basis = Basis.fit(training.X, training.design.terms.intercept)
-        if training.labels:
-            return LinearModel(self, training, basis, log_odds(training, basis))
-        X = basis.apply(training.X)
-        return LinearModel(self, training, basis, _least_squares(X, training.y, training.weights))
+        solve = _log_odds if training.labels else _least_squares
+        coefficients = solve(basis.apply(training.X), training.y, training.relative_weights)
+        return LinearModel(training, basis, coefficients)
 
 
 class LeastSquares(Linear):
     title = "Linear regression"
     tasks = (REGRESSION,)
 
-    def estimate(self, y: Any, X: Any, weights: Array | None) -> Any:
-        from statsmodels.regression.linear_model import OLS, WLS
-
-        return (OLS(y, X) if weights is None else WLS(y, X, weights)).fit()
-
 
 class Logistic(Linear):
     title = "Logistic regression"
     tasks = (CLASSIFICATION,)
+    may_be_meant_for_counts = True
 
-    def estimate(self, y: Any, X: Any, weights: Array | None) -> Any:
-        from statsmodels.discrete.discrete_model import MNLogit
-        from statsmodels.genmod.families import Binomial
-        from statsmodels.genmod.generalized_linear_model import GLM
 
-        # Where a predictor separates the classes, the odds overflow harmlessly on the way.
-        with np.errstate(all="ignore"):
-            if y.max() == 1:
-                return GLM(y, X, family=Binomial(), var_weights=weights).fit(maxiter=25)
-            if weights is not None:
-                raise ValueError(
-                    "statsmodels has no weighted model for more than two classes, so there is no "
-                    "table of coefficients. The predictions do use the weights."
-                )
-            return MNLogit(y, X).fit(disp=False)
+def _least_squares(Z: Array, y: Array, weights: Array) -> Array:
+    root = np.sqrt(weights)
+    return np.linalg.lstsq(Z * root[:, None], y * root)[0][:, None]
+
+
+def _log_odds(Z: Array, y: Array, weights: Array) -> Array:
+    """The maximum-likelihood coefficients, by Newton's method with no penalty."""
+    if (others := len(np.unique(y)) - 1) == 0:
+        # A resample that lacks the rare class leaves no other class to give odds for.
+        return np.empty((Z.shape[1], 0))
+    model = LogisticRegression(C=np.inf, fit_intercept=False, solver="newton-cholesky", tol=1e-12)
+    is_solved = False
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        if others == 1 or others * Z.shape[1] <= _MOST_FOR_CHOLESKY:
+            model.fit(Z, y, weights)
+            is_solved = not {ConvergenceWarning, LinAlgWarning} & {one.category for one in caught}
+        if not is_solved:
+            # Conjugate gradients are less exact, but cope with a Hessian that is huge, or that
+            # separation has made singular. The summary reports the latter.
+            model.set_params(solver="newton-cg", tol=1e-9).fit(Z, y, weights)
+    return (model.coef_ if others == 1 else model.coef_[1:] - model.coef_[0]).T

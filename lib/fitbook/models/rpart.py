@@ -32,6 +32,9 @@ class Rpart(Method):
     def caret_grid(self, training: TrainingSet, length: int) -> Grid:
         cps = training.once(Cart._grow)._critical_cps()
         values = cps[:length] if len(cps) >= length else np.linspace(0, cps[0], length)
+        if np.ptp(training.relative_weights):
+            # At caret's largest cp the final tree has one leaf, but the resamples' trees may not.
+            values[values.argmax()] **= 0.5
         return {"cp": values.tolist()}
 
     def default_grid(self, training: TrainingSet, given: Grid) -> Grid:

@@ -10,7 +10,7 @@ from fitbook.errors import MAX_TREES
 from fitbook.models._bag import Bagging
 from fitbook.models._base import Grid, Parameter, Params, TrainingSet
 from fitbook.models._trees import pruning
-from fitbook.models._trees.bagged import BaggedTree, BagGrower
+from fitbook.models._trees.grower import BaggedTree, BagGrower
 
 
 class Treebag(Bagging):

@@ -11,19 +11,8 @@ from sklearn.metrics import auc, roc_curve
 from fitbook._fit.fit import Fit
 from fitbook._support.arrays import Array
 from fitbook.errors import check_whole
-from fitbook.plot._style import (
-    REFERENCE,
-    axes,
-    finish,
-    legend,
-    legend_room,
-    literal,
-    nth_line,
-    nth_look,
-    say_rows,
-    short,
-    shorten,
-)
+from fitbook.plot._labels import finish, legend, legend_room, literal, say_rows, short, shorten
+from fitbook.plot._style import REFERENCE, axes, nth_line, nth_look
 
 
 def _by_class(
@@ -64,13 +53,11 @@ def roc(
         Rows with the response, usually the test set; by default the fit's held-out rows.
     label
         A name for the legend, to tell apart several fits drawn on one Axes.
-    ax
-        The Axes to draw on; by default a new figure's.
 
     Returns
     -------
     matplotlib.axes.Axes
-        The Axes that was drawn on.
+        The Axes drawn on: ``ax``, or by default that of a new figure.
 
     Examples
     --------
@@ -83,7 +70,9 @@ def roc(
         text = literal(f"{name} (area {auc(false_rate, true_rate):.3f})")
         ax.plot(false_rate, true_rate, label=text, **nth_line(len(ax.lines) - 1))
     ax.set(xlabel="1 − specificity", ylabel="Sensitivity", aspect="equal")
-    say_rows(ax, held_out=data is None, weighted=None if weights is None else True)
+    say_rows(
+        ax, "held-out rows" if data is None else None, weighted=None if weights is None else True
+    )
     legend(ax, "lower right")
     return finish(ax)
 
@@ -105,19 +94,15 @@ def calibration(
     ----------
     fit
         A classification. With more than two classes, each gets a curve.
-    data
-        Rows with the response, usually the test set; by default the fit's held-out rows.
+    data, label
+        As in `roc`.
     bins
         The rows are sorted by probability into this many groups of about one size.
-    label
-        A name for the legend, to tell apart several fits drawn on one Axes.
-    ax
-        The Axes to draw on; by default a new figure's.
 
     Returns
     -------
     matplotlib.axes.Axes
-        The Axes that was drawn on.
+        The Axes drawn on: ``ax``, or by default that of a new figure.
 
     Examples
     --------
@@ -135,6 +120,10 @@ def calibration(
     limits = -0.04 * top, 1.06 * top
     ax.set(xlabel="Predicted probability", ylabel="Observed share", xlim=limits, ylim=limits)
     ax.set_aspect("equal")
-    say_rows(ax, held_out=data is None, weighted=None if curves[0][3] is None else False)
+    say_rows(
+        ax,
+        "held-out rows" if data is None else None,
+        weighted=None if curves[0][3] is None else False,
+    )
     legend(ax, "upper left")
     return finish(ax)

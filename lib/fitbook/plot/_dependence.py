@@ -5,25 +5,13 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from sklearn import inspection
 
 from fitbook._data.columns import Column, as_numbers, check_frame, check_has_values, pick
 from fitbook._fit.fit import Fit
 from fitbook._support.arrays import Array
 from fitbook.errors import check_limit, unknown
-from fitbook.plot._style import (
-    GREY,
-    axes,
-    finish,
-    legend,
-    legend_room,
-    literal,
-    name_ticks,
-    nth_line,
-    nth_look,
-    short,
-    shorten,
-)
+from fitbook.plot._labels import finish, legend, legend_room, literal, name_ticks, short, shorten
+from fitbook.plot._style import GREY, axes, nth_line, nth_look
 
 _GRID_POINTS = 40
 _MOST_CURVES = 100
@@ -40,7 +28,7 @@ def partial_dependence(
 ) -> Axes:
     """Plot the mean prediction when a predictor is set to each of its values in every row.
 
-    The curve is scikit-learn's ``partial_dependence``: over a category's levels, or over the
+    The curve equals scikit-learn's ``partial_dependence``: over a category's levels, or over the
     middle 90% of a number's values. It describes the model, not cause and effect, and where
     predictors are correlated it averages over rows that could not exist.
 
@@ -54,20 +42,17 @@ def partial_dependence(
         The rows to average over; by default the training rows, with their weights.
     individual
         Also draw a curve a row, for up to 100 rows picked at random. Not with three classes.
-    ax
-        The Axes to draw on; by default a new figure's.
 
     Returns
     -------
     matplotlib.axes.Axes
-        The Axes that was drawn on.
+        The Axes drawn on: ``ax``, or by default that of a new figure.
 
     Examples
     --------
     >>> fit = fb.train("medv ~ .", fb.load("Boston"), method="treebag")
     >>> ax = fb.plot.partial_dependence(fit, "rm", individual=True)
     """
-    model = fit.final_model
     columns = {column.name: column for column in fit._problem.design.columns}
     if predictor not in columns:
         raise unknown("predictor", predictor, columns)
@@ -78,18 +63,19 @@ def partial_dependence(
     if data is not None:
         check_frame(data)
     rows = fit.predictors if data is None else pd.concat([pick(data, c) for c in columns], axis=1)
-    column, position = columns[predictor], list(columns).index(predictor)
-    grid = _grid(column, rows.iloc[:, position])
-    rows = rows.astype({predictor: grid.dtype})
+    column, grid = columns[predictor], _grid(columns[predictor], rows[predictor])
 
-    def compute(rows: pd.DataFrame, kind: str, weights: pd.Series | None = None) -> Array:
-        options = {"custom_values": {position: grid}, "kind": kind, "sample_weight": weights}
-        curves = inspection.partial_dependence(model, rows, [position], **options)[kind]
-        if len(fit.classes) > 2:
-            return curves[[model.classes_.tolist().index(label) for label in fit.classes]]
-        return 1 - curves if fit.classes and fit.positive != model.classes_[1] else curves
+    def predict_at(value: object) -> Array:
+        rows[predictor] = np.full(len(rows), value, grid.dtype)
+        if not fit.classes:
+            return fit.predict(rows).to_numpy()[:, None]
+        shown = fit.classes if fit.positive is None else [fit.positive]
+        return fit.predict_proba(rows).to_numpy()[:, [fit.classes.index(one) for one in shown]]
 
-    means = compute(rows, "average", fit.weights if data is None else None)
+    some = np.random.RandomState(0).permutation(len(rows))[:_MOST_CURVES]
+    weights = fit.weights if data is None else None
+    points = [(np.average(one, 0, weights), one[some, 0]) for one in map(predict_at, grid)]
+    means, curves = (np.array(part).T for part in zip(*points, strict=True))
     ax = axes(ax, (6.4 + legend_room(len(means)), 4.4 if column.levels else 3.8))
     x = np.arange(len(grid)) if column.levels else grid
     for at, mean in enumerate(means):
@@ -98,8 +84,7 @@ def partial_dependence(
         apart = nth_look(at) | {"ls": "-" if column.ordered else ""}
         ax.plot(x, mean, label=name, zorder=3, **(apart if column.levels else nth_line(at)))
     if individual:
-        some = rows.sample(min(len(rows), _MOST_CURVES), random_state=0)
-        lines = ax.plot(x, compute(some, "individual")[0].T, color=GREY, lw=0.5, alpha=0.3)
+        lines = ax.plot(x, curves.T, color=GREY, lw=0.5, alpha=0.3)
         lines[0].set_label("one row")
     if column.levels:
         name_ticks(ax.xaxis, x, column.levels)

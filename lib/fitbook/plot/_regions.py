@@ -4,27 +4,15 @@ from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from fitbook._data.columns import read_table
 from fitbook._fit.fit import Fit
 from fitbook._support.arrays import Array
 from fitbook.errors import listing
 from fitbook.models.cart import Cart
-from fitbook.plot._style import (
-    COLOURS,
-    axes,
-    class_look,
-    finish,
-    legend,
-    legend_room,
-    literal,
-    name_ticks,
-    short,
-    shorten,
-)
+from fitbook.plot._labels import finish, legend, legend_room, literal, name_ticks, short, shorten
+from fitbook.plot._style import COLOURS, axes, class_look
 from fitbook.plot._trees import node_colour, prediction_text, single_tree
 
 
@@ -51,26 +39,19 @@ def partition(fit: Fit, *, cp: float | None = None, ax: Axes | None = None) -> A
         An ``"rpart"`` fit. A regression on one predictor is drawn as a step function.
     cp
         Draw the tree pruned at this value in place of the chosen one.
-    ax
-        The Axes to draw on; by default a new figure's.
 
     Returns
     -------
     matplotlib.axes.Axes
-        The Axes that was drawn on.
+        The Axes drawn on: ``ax``, or by default that of a new figure.
 
     Examples
     --------
     >>> ax = fb.plot.partition(fb.train("medv ~ rm + lstat", fb.load("Boston"), method="rpart"))
     """
     cart = single_tree(fit) if cp is None else single_tree(fit).prune(cp)
-    X = cart.order.in_order(cart.design.matrix(read_table(cart.design.columns, fit.predictors)))
-    observed = fit.observed()
-    values = (
-        pd.Index(cart.labels).get_indexer(pd.Index(observed))
-        if cart.labels
-        else observed.to_numpy()
-    )
+    X, observed = cart.order.in_order(fit._problem.matrix), fit._problem.response
+    values = observed.values
     names = [feature.name for feature in cart.design.features]
     response = literal(short(observed.name, 20))
     used = sorted(set(cart.feature[cart.is_split]))

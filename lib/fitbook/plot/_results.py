@@ -11,18 +11,8 @@ from fitbook._fit.comparison import Comparison
 from fitbook._fit.fit import Fit
 from fitbook._metrics.builtin import count_pairs
 from fitbook._metrics.scorer import Metric
-from fitbook.plot._style import (
-    COLOURS,
-    GREY,
-    REFERENCE,
-    axes,
-    finish,
-    literal,
-    name_ticks,
-    say_rows,
-    short,
-    shorten,
-)
+from fitbook.plot._labels import finish, literal, name_ticks, say_rows, short, shorten
+from fitbook.plot._style import COLOURS, GREY, REFERENCE, axes
 
 
 def predictions(fit: Fit, data: pd.DataFrame | None = None, *, ax: Axes | None = None) -> Axes:
@@ -34,13 +24,11 @@ def predictions(fit: Fit, data: pd.DataFrame | None = None, *, ax: Axes | None =
         Any fit.
     data
         Rows with the response, usually the test set; by default the fit's held-out rows.
-    ax
-        The Axes to draw on; by default a new figure's.
 
     Returns
     -------
     matplotlib.axes.Axes
-        The Axes that was drawn on.
+        The Axes drawn on: ``ax``, or by default that of a new figure.
 
     Examples
     --------
@@ -71,7 +59,11 @@ def predictions(fit: Fit, data: pd.DataFrame | None = None, *, ax: Axes | None =
     ax.set_box_aspect(1)
     name = literal(short(observed.name, 26))
     ax.set(xlabel=f"Observed {name}", ylabel=f"Predicted {name}")
-    say_rows(ax, held_out=data is None, weighted=None if weights is None else False)
+    say_rows(
+        ax,
+        fit._held_out_name if data is None else None,
+        weighted=None if weights is None else False,
+    )
     return finish(ax)
 
 
@@ -93,13 +85,11 @@ def importance(
         As in `Fit.importance`.
     top
         How many columns to show. The axis label says so if any are left out.
-    ax
-        The Axes to draw on; by default a new figure's.
 
     Returns
     -------
     matplotlib.axes.Axes
-        The Axes that was drawn on.
+        The Axes drawn on: ``ax``, or by default that of a new figure.
 
     Examples
     --------
@@ -126,13 +116,11 @@ def comparison(result: Comparison, *, paired: bool = False, ax: Axes | None = No
         What `compare` returned.
     paired
         Plot the leading model's score minus each other model's, resample by resample.
-    ax
-        The Axes to draw on; by default a new figure's.
 
     Returns
     -------
     matplotlib.axes.Axes
-        The Axes that was drawn on.
+        The Axes drawn on: ``ax``, or by default that of a new figure.
 
     Examples
     --------

@@ -11,7 +11,8 @@ from matplotlib.ticker import LogLocator, MaxNLocator, StrMethodFormatter
 
 from fitbook._fit.fit import Fit
 from fitbook.errors import check_limit
-from fitbook.plot._style import COLOURS, GREY, axes, finish, literal, nth_look, short
+from fitbook.plot._labels import finish, literal, short
+from fitbook.plot._style import COLOURS, GREY, axes, nth_look
 
 _BEST: dict[str, Any] = {"marker": "*", "ms": 14, "color": COLOURS[1], "mec": "white", "mew": 0.5}
 _ONE_SE: dict[str, Any] = {"marker": "o", "ms": 14, "mfc": "none", "color": "black", "mew": 1.3}
@@ -30,13 +31,11 @@ def tuning(fit: Fit, *, metric: str | None = None, ax: Axes | None = None) -> Ax
         A fit with up to four parameters that vary.
     metric
         By default the one that the fit was chosen by.
-    ax
-        The Axes to draw on; by default a new figure's.
 
     Returns
     -------
     matplotlib.axes.Axes
-        The Axes that was drawn on.
+        The Axes drawn on: ``ax``, or by default that of a new figure.
 
     Examples
     --------

@@ -16,17 +16,8 @@ from fitbook._fit.fit import Fit
 from fitbook.errors import check_limit
 from fitbook.models._trees.rules import Condition
 from fitbook.models.cart import Cart
-from fitbook.plot._style import (
-    COLOURS,
-    GREY,
-    axes,
-    class_look,
-    families,
-    finish,
-    literal,
-    short,
-    shorten,
-)
+from fitbook.plot._labels import families, finish, literal, short, shorten
+from fitbook.plot._style import COLOURS, GREY, axes, class_look
 
 _MAX_LEAVES = 64
 _TOP_LEVELS = 4
@@ -159,7 +150,7 @@ def tree(fit: Fit | Cart, *, max_depth: int | None = None, ax: Axes | None = Non
     Returns
     -------
     matplotlib.axes.Axes
-        The Axes that was drawn on.
+        The Axes drawn on: ``ax``, or by default that of a new figure.
 
     Examples
     --------
