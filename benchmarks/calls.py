@@ -1,6 +1,5 @@
 """Single calls, beside the call that a user of the underlying library would make."""
 
-import pickle
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -161,23 +160,6 @@ def _workflow(rows: int) -> Iterator[Pair]:
     }
     for name, (ours, theirs) in pairs.items():
         yield f"{name}, {rows:,} rows", ours, theirs
-
-
-def many_classes() -> Iterator[tuple[str, float, float]]:
-    """A forest of 20 trees on 5,000 rows with 100 classes: ours, then scikit-learn's."""
-    data, grid = made_up(5_000, 8), {"mtry": 2, "ntree": 20}
-    X, data = data.drop(columns="y"), data.assign(y=pd.qcut(data.y, 100, labels=False))
-    ours = partial(
-        fb.train, "y ~ .", data, "rf", tune_grid=grid, task="classification", resampling=None
-    )
-    theirs = partial(
-        counterpart("rf", grid, data.y, classify=True).set_params(n_jobs=-1).fit, X, data.y
-    )
-    fit, forest = ours(), theirs()
-    yield "MB a tree", len(pickle.dumps(fit.model)) / 20e6, len(pickle.dumps(forest)) / 20e6
-    yield "fit (ms)", milliseconds(ours), milliseconds(theirs)
-    predictions = [milliseconds(partial(model.predict, X)) for model in (fit, forest)]
-    yield "predict (ms)", predictions[0], predictions[1]
 
 
 def _drawn(plot: Callable[..., Any], *args: Any, **options: Any) -> Callable[[], None]:

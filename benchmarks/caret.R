@@ -6,8 +6,6 @@ invisible(Sys.setlocale("LC_COLLATE", "C"))
 arguments <- commandArgs(trailingOnly = TRUE)
 # Forked workers, which are R's quickest to start.
 registerDoParallel(cores = as.integer(arguments[1]))
-source(file.path(dirname(sub("--file=", "", grep("--file=", commandArgs(), value = TRUE))),
-                 "..", "tests", "reference", "wide_grids.R"))
 r_names <- c(n_trees = "n.trees", interaction_depth = "interaction.depth", cp = "cp",
              shrinkage = "shrinkage", n_minobsinnode = "n.minobsinnode")
 
@@ -15,9 +13,14 @@ run <- function(work) {
   data <- read.csv(work$csv, stringsAsFactors = TRUE)
   control <- trainControl("cv", number = work$folds)
   call <- list(y ~ ., data = data, method = work$method)
-  if (isTRUE(work$wide)) {
-    x <- data[names(data) != "y"]
-    call <- list(x, data$y, method = work$method, tuneGrid = wide_grids(ncol(x))[[work$method]])
+  if (work$method == "ranger") {
+    # The same values of mtry and node sizes as "rf", where caret would try more rules.
+    classes <- is.factor(data$y)
+    call$tuneGrid <- data.frame(
+      mtry = var_seq(ncol(data) - 1, classes, work$tune_length),
+      splitrule = if (classes) "gini" else "variance", min.node.size = if (classes) 1 else 5
+    )
+    call$num.threads <- 1
   }
   if (!is.null(work$metric)) {
     control$classProbs <- TRUE

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import calls
+import defaults
 import workloads
 from measure import Result, measure
 
@@ -66,29 +66,28 @@ def grids(folder: Path, run: Measure) -> Iterator[Row]:
         yield side_by_side(f"{len(works)} × {family}", "GridSearchCV", ours, theirs)
 
 
-def plain(folder: Path, run: Measure) -> Iterator[Row]:
-    """A call with no grid on the real tables, against caret with a wide one."""
-    yield [*SIDE_BY_SIDE[:5], "Error ÷ R's, mean", "Worst"]
-    for family in FAMILIES:
-        works, wide = workloads.real(folder, family)
-        ours, theirs = run(("fitbook", works), ("caret", wide))
-        ratios = [
-            (1 - mine) / (1 - best) if work["classes"] else mine / best
-            for work, mine, best in zip(works, ours.scores, theirs.scores, strict=True)
-        ]
-        row = side_by_side(f"{len(works)} × {family}", "caret", ours, theirs)
-        yield [*row[:5], f"{sum(ratios) / len(ratios):.3f}", f"{max(ratios):.3f}"]
+def catboost(folder: Path, run: Measure) -> Iterator[Row]:
+    """A plain call of "gbm", against one fit with CatBoost's defaults."""
+    return defaults.against_catboost()
 
 
-def workers(folder: Path, run: Measure) -> Iterator[Row]:
-    """The default choice of workers, beside each fixed choice. In seconds."""
-    choices = ["default", "sequential", "threading", "loky"]
-    yield ["Work", "Default", "One core", "Threads", "Processes"]
-    for rows, method, grid in workloads.FOR_WORKERS:
-        work = workloads.of_size(folder, rows, method, grid) | {"folds": 10}
-        results = run(*(("fitbook", [work | {"backend": one}]) for one in choices))
-        values = ", ".join(f"{name}: {values}" for name, values in grid.items())
-        yield [f"{rows:,} × 8: {method}, {values}", *(f"{r.seconds:.2f}" for r in results)]
+def scores(folder: Path, run: Measure) -> Iterator[Row]:
+    """Test losses of the candidate that a proper score chooses ÷ those of Accuracy's choice."""
+    return defaults.choice_of_score()
+
+
+def intervals(folder: Path, run: Measure) -> Iterator[Row]:
+    """90% prediction intervals of a plain "gbm"."""
+    return defaults.intervals()
+
+
+def ranger(folder: Path, run: Measure) -> Iterator[Row]:
+    """The source's two forest tunings, against caret with ranger."""
+    yield SIDE_BY_SIDE
+    works = workloads.text_analyses(folder, "rf")
+    works = [work | {"importance": False} for work in works if "metric" not in work]
+    ours, theirs = run(("fitbook", works), ("caret", [w | {"method": "ranger"} for w in works]))
+    yield side_by_side(f"{len(works)} × rf", "caret with ranger", ours, theirs)
 
 
 def unseen(folder: Path, run: Measure) -> Iterator[Row]:
@@ -100,26 +99,6 @@ def unseen(folder: Path, run: Measure) -> Iterator[Row]:
             ours, *others = run(*((side, works) for side in ("fitbook", *PEERS)), cap_peers=True)
             for peer, theirs in zip(PEERS, others, strict=True):
                 yield side_by_side(f"{table}: {works[0]['method']}", peer, ours, theirs)
-
-
-def growth(folder: Path, run: Measure) -> Iterator[Row]:
-    """Time and memory from 10,000 to 100,000 rows, beside the underlying learner's."""
-    yield ["Method", "Side", "Seconds", "Added seconds", "Peak MB", "Added MB"]
-    for family in (*FAMILIES, "lm"):
-        single: Any = {"rf": {"ntree": [50]}, "rpart": {"cp": [0]}, "gbm": {"n_trees": [50]}}
-        grid = single.get(family, {})
-        sizes = [workloads.of_size(folder, rows, family, grid) for rows in (10_000, 100_000)]
-        sides = ("fitbook", "GridSearchCV")
-        results = run(*((side, [work]) for side in sides for work in sizes))
-        for side, small, large in zip(sides, results[::2], results[1::2], strict=True):
-            yield [
-                family,
-                side,
-                f"{small.seconds:.2f} → {large.seconds:.2f}",
-                f"{large.seconds - small.seconds:.2f}",
-                f"{small.megabytes:,.0f} → {large.megabytes:,.0f}",
-                f"{large.megabytes - small.megabytes:,.0f}",
-            ]
 
 
 def single_calls(folder: Path, run: Measure) -> Iterator[Row]:
@@ -141,24 +120,17 @@ def out_of_bag(folder: Path, run: Measure) -> Iterator[Row]:
             yield [f"{rows:,} × 8: {method}", *times, f"{slow.seconds / quick.seconds:.1f}×"]
 
 
-def many_classes(folder: Path, run: Measure) -> Iterator[Row]:
-    """A forest with 100 classes."""
-    yield ["Measure", "fitbook", "scikit-learn", "Ratio"]
-    for name, ours, theirs in calls.many_classes():
-        yield [name, f"{ours:,.2f}", f"{theirs:,.2f}", f"{ours / theirs:.2f}"]
-
-
 SECTIONS = {
     section.__name__: section
     for section in (
+        catboost,
+        scores,
+        intervals,
         caret,
+        ranger,
         grids,
         unseen,
-        plain,
-        growth,
         out_of_bag,
-        workers,
-        many_classes,
         single_calls,
     )
 }

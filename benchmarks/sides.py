@@ -13,10 +13,8 @@ from time import perf_counter
 from typing import Any
 
 import pandas as pd
-from joblib import parallel_config
 from sklearn import ensemble, linear_model, tree
 from sklearn.model_selection import GridSearchCV
-from sklearn.svm import SVR
 
 import fitbook as fb
 from fitbook._data.formula import parse
@@ -32,12 +30,7 @@ def with_fitbook(work: Work, data: pd.DataFrame) -> Callable[[], float]:
     names = ("tune_length", "tune_grid", "metric", "positive", "seed")
     # caret's formula gives trees dummies, so both sides get the same columns and grids.
     options: Work = {name: work[name] for name in names if name in work}
-    options["dummies"] = None if work.get("whole") else True
-    method = SVR() if work["method"] == "SVR" else work["method"]
-    backend = work.get("backend", "default")
-    if backend != "default":
-        options["n_jobs"] = 1 if backend == "sequential" else -1
-        parallel_config(backend=backend)
+    method, options["dummies"] = work["method"], True
 
     def search() -> float:
         scheme = fb.OOB() if work.get("oob") else fb.CV(work["folds"])

@@ -74,28 +74,5 @@ def unseen(folder: Path, name: str, method: str) -> Work:
 
 
 def of_size(folder: Path, rows: int, method: str, grid: dict[str, Any]) -> Work:
-    """One candidate on four folds, to see how the cost grows with the rows."""
+    """One candidate on four folds."""
     return _work(folder, f"size{rows}", made_up(rows, 8), method, tune_grid=grid, folds=4)
-
-
-def real(folder: Path, method: str) -> tuple[list[Work], list[Work]]:
-    """Plain calls on the real tables with categories, and the wide grids that R needs."""
-    plain, wide = [], []
-    for name in real_tables.NAMES:
-        data = real_tables.real_table(name)
-        options = {"seed": 1, "folds": real_tables.folds(name).k, "whole": True}
-        plain.append(
-            _work(folder, name, data, method, classes=data.y.dtype.kind not in "if", **options)
-        )
-        wide.append(plain[-1] | {"wide": True})
-    return plain, wide
-
-
-#: Rows, method and grid: cases on either side of each choice between threads and processes.
-FOR_WORKERS: list[tuple[int, str, dict[str, Any]]] = [
-    (500, "rf", {"mtry": [2]}),
-    (500, "rf", {"mtry": [1, 2, 3, 4, 5]}),
-    (500, "gbm", {"n_trees": [500], "interaction_depth": [2, 4, 8]}),
-    (500, "SVR", {"C": [1, 10]}),
-    (3_000, "SVR", {"C": [1, 10, 30]}),
-]

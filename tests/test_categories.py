@@ -89,7 +89,12 @@ def test_noise_with_a_hundred_levels_earns_nothing(method, classes):
     y = rng.integers(classes, size=1000).astype(str) if classes else rng.normal(size=1000)
     data = pd.DataFrame({"code": [f"c{i}" for i in rng.integers(100, size=1000)], "y": y})
     grid = {"rpart": {"cp": [0]}, "rf": {"ntree": [50]}, "treebag": {"nbagg": [50]}}
-    fit = fb.train("y ~ code", data, method, tune_grid=grid.get(method, {"n_trees": [100]}))
+    fit = fb.train(
+        "y ~ code",
+        data,
+        method,
+        tune_grid=grid.get(method, {"n_trees": [100], "interaction_depth": [1]}),
+    )
     metric = "Kappa" if classes else "R2"
     # On the rows that ordered the levels, each of these would be about 0.1 or more.
     assert (fit.score(data)[metric] > 0.07) or method == "treebag"

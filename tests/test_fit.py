@@ -116,7 +116,10 @@ def test_metrics_are_paired_only_if_they_are_one_object():
 
 
 @pytest.mark.parametrize("metric", ["ROC", None])
-@pytest.mark.parametrize(("method", "grid"), [("gbm", {"n_trees": [100]}), ("rf", {"ntree": [60]})])
+@pytest.mark.parametrize(
+    ("method", "grid"),
+    [("gbm", {"n_trees": [100], "interaction_depth": [1]}), ("rf", {"ntree": [60]})],
+)
 def test_permutation_importance_with_a_rare_class(method, grid, metric):
     options = {"tune_grid": grid, "metric": metric, "resampling": fb.CV(3)}
     fit = fb.train("Purchase ~ .", load_data("Caravan"), method, **options)

@@ -4,6 +4,7 @@ import pickle
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
@@ -11,7 +12,7 @@ from sklearn import metrics as sk
 from sklearn.base import clone
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import KFold, TimeSeriesSplit, cross_val_predict
+from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit, cross_val_predict
 from sklearn.svm import SVC
 
 import fitbook as fb
@@ -195,13 +196,59 @@ def test_intervals_cover_nine_in_ten_on_real_tables(method):
     assert 0.87 < np.mean(list(covered.values())) < 0.93
 
 
+def skewed(n, seed):
+    """The response is its mean times a gamma variable, so its errors grow and lean upwards."""
+    rng = np.random.default_rng(seed)
+    data = pd.DataFrame(
+        {"x": rng.uniform(0, 3, n), "g": np.arange(n) // 5, "w": rng.integers(1, 4, n)}
+    )
+    return data.assign(y=np.exp(data.x) * rng.gamma(3, 1 / 3, n))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"weights": "w"},
+        {"groups": "g", "resampling": GroupKFold(3)},
+        {"resampling": fb.CV(3, 2)},
+    ],
+    ids=["plain", "weights", "groups", "repeats"],
+)
+@pytest.mark.parametrize("method", ["rpart", "treebag", "gbm"])
+def test_width_and_skew_follow_the_prediction(method, options):
+    fit, new = quick("y ~ x", skewed(6000, 0), method, **options), skewed(20_000, 1)
+    ends, held = fit.predict_interval(new), fit.held_out()
+    by_fifth = (
+        new.y.between(ends.lower, ends.upper)
+        .groupby(pd.qcut(ends.pred.rank(method="first"), 5), observed=True)
+        .mean()
+    )
+    # One width covers all of the lowest fifth, and under 0.7 of the highest.
+    assert by_fifth.between(0.85, 0.96).all()
+    assert (ends.upper - ends.lower).mean() < 2 * (held.obs - held.pred).abs().quantile(0.9)
+    assert ends.eval("0 <= lower <= pred <= upper").all()
+
+
+def test_an_interval_holds_its_share_of_the_weight():
+    def rows(seed):
+        rng = np.random.default_rng(seed)
+        x, w = rng.random(4000), rng.choice([1, 30], 4000, p=[0.8, 0.2])
+        return pd.DataFrame({"x": x, "w": w, "y": 5 * x + rng.normal(size=4000) * np.sqrt(w)})
+
+    new = rows(1)
+    ends = quick("y ~ x", rows(0), "rpart", weights="w").predict_interval(new)
+    # Intervals that ignored the weights would hold about 0.55 of it.
+    assert 0.86 < np.average(new.y.between(ends.lower, ends.upper), weights=new.w) < 0.94
+
+
 @pytest.mark.parametrize("method", TREE_METHODS)
-def test_an_interval_holds_its_share_of_held_out_errors(method):
-    fit = quick("y ~ .", only("y"), method)
+def test_with_few_rows_an_interval_has_one_width(method):
+    fit = quick("y ~ .", only("y", n=70), method)
     ends, held = fit.predict_interval(only("y", seed=1), level=0.8), fit.held_out()
     assert_allclose(ends.upper - ends.pred, ends.pred - ends.lower)
-    # 0.8 of 151, rounded up: the new row counts as one more.
-    assert_allclose(ends.upper - ends.pred, np.sort((held.obs - held.pred).abs())[121 - 1])
+    # 0.8 of 71, rounded up: the new row counts as one more.
+    assert_allclose(ends.upper - ends.pred, np.sort((held.obs - held.pred).abs())[57 - 1])
 
 
 @pytest.mark.parametrize(
@@ -249,7 +296,7 @@ def test_out_of_bag_chooses_nearly_as_well_as_ten_folds():
     [
         ("gbm", {}, 'Only "treebag" and "rf"'),
         ("rf", {"rule": "one_se"}, "at least two resamples"),
-        ("rf", {"groups": "group"}, "some rows of nearly every group"),
+        ("rf", {"groups": "group"}, "out-of-bag rows puts rows of one group on both sides"),
     ],
 )
 def test_bad_uses_of_out_of_bag(method, options, message):

@@ -38,6 +38,7 @@ def test_two_class_metrics_are_scikit_learns(seed, positive):
             "Accuracy": sk.accuracy_score(obs, pred),
             "Kappa": sk.cohen_kappa_score(obs, pred),
             "LogLoss": sk.log_loss(obs, chance),
+            "Brier": sk.brier_score_loss(obs, chance),
             "Sens": recall,
             "Spec": sk.recall_score(obs, pred, pos_label=1 - positive),
             "Precision": sk.precision_score(obs, pred, pos_label=positive),
@@ -59,6 +60,17 @@ def test_three_classes(seed):
     assert matrix.stats["McnemarPValue"] == pytest.approx(bowker.pvalue)
     np.testing.assert_allclose(matrix.by_class.loc["F1"], sk.f1_score(obs, pred, average=None))
     assert "Sensitivity" in repr(matrix)
+
+
+@given(seeds)
+def test_the_brier_score_of_three_classes_is_scikit_learns(seed):
+    rng = np.random.default_rng(seed)
+    obs, proba = (
+        rng.permutation([*"abc"] * 10),
+        pd.DataFrame(rng.dirichlet([1] * 3, 30), columns=[*"abc"]),
+    )
+    ours = fb.score(obs=obs, pred=proba.idxmax(axis=1), proba=proba).Brier
+    assert ours == pytest.approx(sk.brier_score_loss(obs, proba))
 
 
 def test_undefined_metrics_are_nan():

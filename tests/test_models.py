@@ -14,7 +14,7 @@ from sklearn.linear_model import LogisticRegression
 
 import fitbook as fb
 from fitbook.models._bag import bootstrap_counts
-from tables import METHODS, RESPONSES, TREE_METHODS, from_r, only, quick, table
+from tables import GRIDS, METHODS, RESPONSES, TREE_METHODS, from_r, only, quick, table
 
 
 @pytest.mark.parametrize("response", RESPONSES)
@@ -23,7 +23,9 @@ from tables import METHODS, RESPONSES, TREE_METHODS, from_r, only, quick, table
 )
 def test_a_stage_equals_a_fit_of_that_size(method, size, response):
     def results(sizes):
-        return quick(f"{response} ~ .", only(response), method, tune_grid={size: sizes}).results
+        return quick(
+            f"{response} ~ .", only(response), method, tune_grid=GRIDS[method] | {size: sizes}
+        ).results
 
     separate = pd.concat([results([n]) for n in (3, 8, 12)], ignore_index=True)
     pd.testing.assert_frame_equal(results([12, 3, 8]), separate)

@@ -38,11 +38,13 @@ GRIDS = {
     "treebag": {"nbagg": [15]},
     "rf": {"mtry": [2], "nodesize": [20], "ntree": [5, 15]},
     "gbm": {
-        "n_trees": [10, 25],
+        "n_trees": [20, 40],
         "interaction_depth": [2],
         "shrinkage": [0.1],
         "n_minobsinnode": [5],
     },
+    "gbm_linear": {"n_trees": [20, 40], "interaction_depth": [2], "variant": ["linear"]},
+    "gbm_penalised": {"n_trees": [20, 40], "interaction_depth": [2], "variant": ["penalised"]},
     "linear": {},
     "estimator": {"max_depth": [3], "min_samples_leaf": [25, 1000]},
 }
@@ -129,8 +131,8 @@ def absolute_error(obs, pred, sample_weight=None):
     return np.average(errors, weights=sample_weight)
 
 
-def log_loss(obs, pred, proba, sample_weight=None):
-    return sk.log_loss(obs, proba, sample_weight=sample_weight, labels=sorted(proba))
+def brier(obs, pred, proba, sample_weight=None):
+    return sk.brier_score_loss(obs, proba, sample_weight=sample_weight, labels=sorted(proba))
 
 
 def train(case, data):
@@ -147,13 +149,13 @@ def train(case, data):
     fit = fb.train(
         f"{left} ~ signal + noise" + " + kind" * bool(case.categories),
         data,
-        method,
+        method.partition("_")[0] if is_ours else method,
         tune_grid=grid,
         resampling=SCHEMES[case.resampling],
         groups="g" if case.groups else None,
         weights="w" if case.weights else None,
         class_weight={data.y.iloc[0]: 2} if case.class_weight == "dict" else case.class_weight,
-        metric=(metrics | {"proba": log_loss}).get(case.metric),
+        metric=(metrics | {"proba": brier}).get(case.metric),
         dummies={"whole": False if is_ours else None, "dummies": True}.get(case.categories),
         n_jobs=1,
     )
@@ -239,7 +241,7 @@ def held_out_rows_agree(case, fit, data, new):
     again = pd.DataFrame(map(rescore, parts)).drop(columns="R2", errors="ignore")
     assert_allclose(scores[again.columns], again, atol=1e-9)
     if case.metric == "proba":
-        assert_allclose(scores.log_loss, scores.LogLoss)
+        assert_allclose(scores.brier, scores.Brier)
     if not case.threshold:
         assert fit.results[fit.metric][fit.best_index] == pytest.approx(scores[fit.metric].mean())
     if fit.classes:

@@ -38,7 +38,10 @@ def test_many_rows_are_predicted_as_few_are():
 
 @pytest.mark.parametrize("n_jobs", [1, 3])
 def test_candidates_that_share_a_resample_score_as_they_do_alone(n_jobs):
-    data, grid = only("y", n=400), {"interaction_depth": [1, 4], "n_minobsinnode": [2, 40]}
+    data, grid = (
+        only("y", n=400),
+        {"interaction_depth": [1, 4], "n_minobsinnode": [2, 40], "n_trees": [50]},
+    )
     together = quick("y ~ .", data, "gbm", tune_grid=grid, n_jobs=n_jobs).results
     alone = [
         quick("y ~ .", data, "gbm", tune_grid=together.loc[[at], list(grid)]) for at in range(4)
@@ -74,13 +77,12 @@ def test_ctrl_c_stops_the_work_and_its_threads(request, method, size, resampling
     # A shell that starts the tests in the background tells them to ignore SIGINT.
     inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
-    data = only("y", n=20_000)
+    data, grid = only("y", n=20_000), {size: [100_000]}
+    grid |= {"interaction_depth": [1]} if method == "gbm" else {}
     before = set(threading.enumerate())
     threading.Timer(1.5, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
-        fb.train(
-            "y ~ .", data, method, tune_grid={size: [100_000]}, resampling=resampling, n_jobs=2
-        )
+        fb.train("y ~ .", data, method, tune_grid=grid, resampling=resampling, n_jobs=2)
     # Left to finish, each thread would go on for minutes.
     deadline = time.monotonic() + 20
     while set(threading.enumerate()) - before and time.monotonic() < deadline:

@@ -101,7 +101,7 @@ def test_balanced_classes_find_more_of_the_rare_one(method):
     assert balanced.score().Sens > plain.score().Sens
     held = balanced.held_out()
     assert balanced.score().Accuracy == pytest.approx((held.obs == held.pred).mean())
-    assert fb.compare({"plain": plain, "balanced": balanced}).metric == "Accuracy"
+    assert fb.compare({"plain": plain, "balanced": balanced}).metric == plain.metric
 
 
 @pytest.mark.parametrize("by_class", ["balanced", {"top": 4, "mid": 0.5}])

@@ -33,11 +33,7 @@ def data_path(name: str) -> Path:
 def load(name: str) -> pd.DataFrame:
     """Read one of the book's data sets, offline and from any directory.
 
-    Parameters
-    ----------
-    name
-        ``"Boston"``, ``"Firas"``, ``"Hitters"``, ``"Misra"``, ``"Mroz"``, ``"Mystery"``,
-        ``"Penguins"`` or ``"Spring"``.
+    They are Boston, Firas, Hitters, Misra, Mroz, Mystery, Penguins and Spring.
 
     Returns
     -------

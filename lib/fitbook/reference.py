@@ -88,7 +88,7 @@ def _grid(most_trees: int, depths: range) -> dict[str, Any]:
     return {"tune_grid": grid | {"shrinkage": [0.01, 0.1], "n_minobsinnode": [5, 10]}}
 
 
-_FIVE, _TEN = {"tune_length": 5}, {"tune_length": 10}
+_ONE, _FIVE, _TEN = ({"tune_length": length} for length in (1, 5, 10))
 # caret takes the first level as the positive class.
 _BY_ROC, _BY_F = ({"metric": metric, "positive": "no"} for metric in ("ROC", "F"))
 
@@ -102,7 +102,7 @@ ANALYSES = {
         Analysis("mroz_rpart_roc", "Mroz", "rpart", 1234, _TEN | _BY_ROC),
         Analysis("mroz_rpart_f", "Mroz", "rpart", 1234, _TEN | _BY_F),
         Analysis("boston_treebag", "Boston", "treebag"),
-        Analysis("mroz_treebag", "Mroz", "treebag"),
+        Analysis("mroz_treebag", "Mroz", "treebag", options=_ONE),
         Analysis("boston_rf", "Boston", "rf", options=_FIVE),
         Analysis("mroz_rf", "Mroz", "rf", options=_FIVE),
         Analysis("mroz_rf_f", "Mroz", "rf", options=_FIVE | _BY_F),
@@ -111,6 +111,6 @@ ANALYSES = {
         Analysis("mroz_gbm", "Mroz", "gbm", options=_TEN),
         Analysis("mroz_gbm_grid", "Mroz", "gbm", options=_grid(450, range(1, 11))),
         Analysis("boston_lm", "Boston", "lm"),
-        Analysis("mroz_glm", "Mroz", "glm"),
+        Analysis("mroz_glm", "Mroz", "glm", options=_ONE),
     ]
 }

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.stats import t as student
 
 from fitbook._fit.fit import Fit
+from fitbook._metrics.builtin import PROPER
 from fitbook._metrics.scorer import unweighted
 from fitbook._support.display import Report
 
@@ -76,7 +77,8 @@ def compare(fits: Mapping[str, Fit], *, metric: str | None = None) -> Comparison
         ``seed``.
     metric
         By default, the one that the first fit was chosen by, without its class weights unless
-        all the fits share them.
+        all share them. A plain call's proper score gives way to Accuracy if a fit was chosen by
+        anything else, or has a threshold.
 
     Returns
     -------
@@ -98,6 +100,9 @@ def compare(fits: Mapping[str, Fit], *, metric: str | None = None) -> Comparison
     if metric is None:
         is_shared = all(_same_class_weights(first, fit) for fit in fits.values())
         metric = first.metric if is_shared else unweighted(first.metric)
+        is_proper = (unweighted(f.metric) in PROPER and not f._threshold for f in fits.values())
+        if first._search.given == set() and unweighted(metric) in PROPER and not all(is_proper):
+            metric = "Accuracy"
     for name, fit in fits.items():
         if len(fit._search.resampling.scored_parts) < 2:
             raise ValueError(

@@ -16,6 +16,7 @@ from fitbook._fit.intervals import predict_interval
 from fitbook._fit.summary import describe_threshold, summarise
 from fitbook._fit.threshold import best_candidate, best_threshold, fixed_threshold
 from fitbook._metrics import origin
+from fitbook._metrics.builtin import PROPER
 from fitbook._metrics.confusion import ConfusionMatrix, tabulate
 from fitbook._metrics.score import score_one
 from fitbook._metrics.scorer import Metric, Scorer, unweighted
@@ -178,7 +179,7 @@ class Fit(Report):
         ----------
         metric
             Any metric in ``results``; by default this fit's. With ``threshold="best"`` it chooses
-            the threshold, and may also be a new function, as in `train`.
+            the threshold, may be a new function, and in place of Brier or LogLoss is Accuracy.
         rule
             ``"best"`` or ``"one_se"``; by default this fit's.
         threshold
@@ -206,7 +207,8 @@ class Fit(Report):
         search, position, rule = self._search, self.best_index, rule or self.rule
         chosen, by, chooser = self._threshold, self._threshold_by, self.metric
         if isinstance(threshold, str) and threshold == "best":
-            by = search.scorer.by(metric or self.metric).for_choice()
+            default = "Accuracy" if unweighted(chooser) in PROPER else chooser
+            by = search.scorer.by(metric or default).for_choice()
             position, ranker = best_candidate(search, search.choose(chooser, rule), rule, by)
             chooser = ranker or chooser
         else:
@@ -274,11 +276,10 @@ class Fit(Report):
         right, and that errors are independent and normal with one variance (divided by the
         weight, if there are weights).
 
-        For any other regression, and for ``"lm"`` with ``groups`` or a scikit-learn splitter,
-        it is the prediction ± the size that this share of the
-        `held_out` errors stay within. That assumes only that new rows are like the held-out
-        ones. But the width is the same for all rows, so the level holds on average over them:
-        where errors grow with the response, model its logarithm.
+        For any other regression, and for ``"lm"`` with ``groups`` or a scikit-learn splitter, it
+        spans this share of the errors of the `held_out` predictions nearest to the row's own: a
+        tenth of them, and at least 75. So its width and skew follow the prediction. Below 150
+        independent rows it moves towards one width. It assumes that new rows are like those.
 
         Parameters
         ----------
@@ -472,10 +473,9 @@ class Fit(Report):
             forest uses its out-of-bag rows where `oob` is available.
         metric
             For ``"permutation"``: a name or a function, as in `train`; by default the fit's, with
-            two exceptions. Accuracy hardly notices a rare class, so the area under the ROC curve
-            stands in for it (with three classes, the mean of each against the rest). For RMSE it
-            is the mean squared error, which a bag or forest averages over its single trees, as
-            Breiman does.
+            two exceptions. Accuracy and Brier hardly notice a rare class, so the ROC area stands in
+            (with three classes, the mean of each against the rest). For RMSE it is the mean
+            squared error, which a bag or forest averages over its single trees, as Breiman does.
 
         Returns
         -------
@@ -490,11 +490,9 @@ class Fit(Report):
         """
         if kind == "permutation":
             by = self._search.scorer.by(metric or self.metric)
-            is_default = metric is None and unweighted(by.metric) in ("RMSE", "Accuracy")
-            params, threshold = self._search.candidates[self.best_index], self._threshold
-            values = importance.by_permutation(
-                self._search, params, self._model, None if is_default else by, threshold
-            )
+            is_default = metric is None and unweighted(by.metric) in ("RMSE", "Accuracy", "Brier")
+            winner = self._search, self.best_tune, self._model
+            values = importance.by_permutation(*winner, None if is_default else by, self._threshold)
         elif kind != "impurity":
             raise unknown("kind of importance", kind, ["impurity", "permutation"])
         elif metric is not None:

@@ -72,7 +72,9 @@ def _default_loss(scorer: Scorer, rows: Array, predictions: Iterable[Prediction]
     y, weights = scorer.response.values[rows], take(scorer.weights, rows)
     if n_classes := len(scorer.response.labels):
         return {"loss": np.array([-mean_roc(y, one, n_classes, weights) for one in predictions])}
-    return {"loss": np.array([one.squared_error(y, weights) for one in predictions])}
+    return {
+        "loss": np.array([np.average((y - one.values) ** 2, 0, weights) for one in predictions])
+    }
 
 
 def _loss(

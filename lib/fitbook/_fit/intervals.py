@@ -2,6 +2,7 @@
 
 from math import ceil
 from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,13 @@ import pandas as pd
 from fitbook._data.new_rows import read_new
 from fitbook._data.weights import PerRow
 from fitbook._search.search import Search
-from fitbook._support.arrays import Array, take
+from fitbook._support.arrays import Array
 from fitbook.models._base import Model
 from fitbook.models.linear import LinearModel
+
+_FEWEST_NEIGHBOURS = 75
+_WINDOWS = 40
+_SHARES_BELOW = np.linspace(0.1, 0.9, 9)
 
 
 def predict_interval(
@@ -38,28 +43,52 @@ def predict_interval(
         )
     if isinstance(model, LinearModel) and search.resampling.rows_are_independent:
         X = problem.design.matrix(read_new(problem.design, data, accepts_missing=False)[1])
-        width = model._half_width(X, level, precisions)
-    else:
-        rows, _, held_out = search.held_out(position, model)
-        errors, counts = problem.response.values[rows] - held_out.values, take(cases, rows)
-        if has_precisions and counts is not None:
-            errors, counts = errors * np.sqrt(counts), None
-        share = _share(level, np.abs(errors), rows, search.resampling.groups)
-        width = np.quantile(np.abs(errors), share, method="inverted_cdf", weights=counts)
-        width = width / np.sqrt(precisions)
-    return np.column_stack([predicted, predicted - width, predicted + width])
-
-
-def _share(level: float, sizes: Array, rows: Array, groups: Array | None) -> float:
-    """The share of the held-out errors to cover, so that one more is covered at this level."""
-    n: float = len(np.unique(rows))
-    if level * (n + 1) / n > 1 + 1e-12:
+        ends = np.outer(model._half_width(X, level, precisions), [-1, 1])
+        return np.column_stack([predicted, predicted[:, None] + ends])
+    rows, _, (held_out, _) = search.held_out(position, model)
+    if level * (1 + (n := len(np.unique(rows)))) > n + 1e-9:
         raise ValueError(
             f"An interval at level={level} needs {ceil(round(level / (1 - level), 9)):,} held-out "
             f"rows, but there are {n:,}. Lower the level."
         )
-    if groups is not None:
-        # Rows of one group err together, so they count as fewer: the effective sample size.
-        misses = (sizes > np.quantile(sizes, level)) - (1 - level)
-        n = min(n, len(rows) * (misses @ misses) / (np.bincount(groups[rows], misses) ** 2).sum())
-    return min(level * (n + 1) / n, 1)
+    errors = problem.response.values[rows] - held_out
+    counts = np.ones(len(rows)) if cases is None else cases[rows]
+    if has_precisions:
+        errors, counts = errors * np.sqrt(counts), np.ones(len(rows))
+    clusters = rows if (groups := search.resampling.groups) is None else groups[rows]
+    # Repeats, groups and weights make the errors worth fewer independent ones.
+    misses = (np.abs(errors) > np.quantile(np.abs(errors), level)) - (1 - level)
+    totals = np.bincount(clusters, counts * misses)
+    worth = counts.sum() ** 2 * np.mean(misses**2) / (totals @ totals)
+    ends = _error_range(held_out, errors, counts, min(n, worth), level, predicted)
+    ends = predicted[:, None] + ends / np.sqrt(precisions)[:, None]
+    if problem.response.values.min() >= 0:
+        # A response that was never negative is not expected to be.
+        ends[:, 0] = ends[:, 0].clip(min=np.minimum(predicted, 0))
+    return np.column_stack([predicted, ends])
+
+
+def _error_range(
+    held_out: Array, errors: Array, weights: Array, n: float, level: float, predicted: Array
+) -> Array:
+    """For each prediction, the range of the errors of the held-out predictions nearest to it."""
+
+    def quantiles(values: Array, shares: Any, rows: Any = ...) -> Array:
+        shares = np.clip(shares, 0, 1)
+        return np.quantile(values[rows], shares, method="inverted_cdf", weights=weights[rows])
+
+    near = min(n, max(_FEWEST_NEIGHBOURS, n / 10))
+    starts = np.linspace(0, 1 - near / n, _WINDOWS)
+    edges = quantiles(held_out, np.add.outer(starts, [0, near / n / 2, near / n]))
+    # A new row counts as one more, so a little more than the level must be covered.
+    covered = min(level * (near + 1) / near, 1)
+    shares = np.add.outer((1 - covered) * _SHARES_BELOW, [0, covered])
+    windows = ((held_out >= low) & (held_out <= high) for low, _, high in edges)
+    ranges = np.array([quantiles(errors, shares, rows) for rows in windows])
+    # The misses are divided between the two sides in the way that is narrowest overall.
+    narrowest = ranges[:, np.diff(ranges).mean(axis=0).argmin()]
+    local = np.column_stack([np.interp(predicted, edges[:, 1], end) for end in narrowest.T])
+    # With too few rows for two windows, fall back towards one width.
+    width = quantiles(np.abs(errors), level * (n + 1) / n)
+    trust = np.clip(n / _FEWEST_NEIGHBOURS - 1, 0, 1)
+    return (trust * local + (1 - trust) * width * np.array([-1, 1])).clip([-np.inf, 0], [0, np.inf])

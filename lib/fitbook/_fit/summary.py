@@ -75,9 +75,9 @@ def _choice(search: Search, position: int, metric: str, rule: str) -> str:
 
 
 def _edges(search: Search, position: int, model: Model) -> Iterator[str]:
-    """Where the winner is at an end of the grid, and the grid could go on."""
+    """Where the winner is at an end of a grid that the user asked for, and it could go on."""
     parameters, edges = search.problem.parameters, []
-    for name in search.varied:
+    for name in search.varied if search.given != set() else []:
         value, tried = (
             search.candidates[position][name],
             [params[name] for params in search.candidates],

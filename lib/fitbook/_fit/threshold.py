@@ -59,8 +59,8 @@ def best_threshold(
 ) -> tuple[Threshold, float]:
     """The best on the pooled held-out rows, and its merit. Of equals, the nearest to a half."""
     positive, metric = _positive(search), unweighted(by.metric)
-    if metric in (*_ONE_SIDED, "LogLoss"):
-        reason = "does not depend on it" if metric == "LogLoss" else "is best at an extreme one"
+    if metric in (*_ONE_SIDED, *builtin.PROPER):
+        reason = "does not depend on it" if metric in builtin.PROPER else "is best at an extreme"
         raise ValueError(
             f'{metric} cannot choose a threshold, since it {reason}. Pass metric="F", "Kappa", '
             '"ROC" (for Sens + Spec) or a function of your own.'

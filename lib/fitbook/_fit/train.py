@@ -58,16 +58,17 @@ def train(
         ``"rpart"`` (tuned by ``cp``, and if you name them ``minbucket`` and ``maxdepth``),
         ``"rpart1SE"`` (the same with ``rule="one_se"``), ``"treebag"`` (``nbagg``), ``"rf"``
         (``mtry``, ``ntree``, and if you name it ``nodesize``), ``"gbm"`` (``n_trees``,
-        ``interaction_depth``, ``shrinkage``, ``n_minobsinnode``), ``"lm"``, ``"glm"``
-        (logistic), or a scikit-learn estimator or pipeline.
+        ``interaction_depth``, ``shrinkage``, ``n_minobsinnode``, and a ``variant``: R's
+        ``"classic"``, ``"penalised"`` or ``"linear"``), ``"lm"``, ``"glm"`` (logistic), or a
+        scikit-learn estimator or pipeline.
     tune_length
         Asks for caret's grid, with this many values of each main parameter. With neither this
         nor a ``tune_grid``, ``"rpart"`` tries its whole pruning path, ``"rf"`` three values of
-        ``mtry`` and for classes larger nodes too, and ``"gbm"`` adds trees and depth until they
-        stop paying.
+        ``mtry`` and for classes larger nodes too, and ``"gbm"`` small and large trees of its two
+        newer variants, for as long as more trees pay.
     tune_grid
-        A dict of lists, which are crossed, or a frame with a row for each candidate. With no
-        ``tune_length``, a parameter that it leaves out has one value, but ``cp`` its whole path.
+        A dict of lists, which are crossed, or a frame with a row for each candidate. If left out,
+        ``cp``, ``n_trees`` and ``interaction_depth`` are searched, and the others get R's value.
     resampling
         `CV`, `LOOCV`, `Bootstrap`, `OOB` or a scikit-learn splitter. ``None`` fits one candidate
         and gives no scores.
@@ -82,20 +83,20 @@ def train(
         never be on both sides of a split.
     class_weight
         ``"balanced"``, or a dict of weights by class. It weighs the fits, and so pulls the
-        probabilities towards the heavy classes. It weighs the choice among them too: ``Accuracy``
-        and ``LogLoss`` then choose as ``WeightedAccuracy`` and ``WeightedLogLoss``, which
-        ``results`` also lists. All other scores count the classes as they are.
+        probabilities towards the heavy classes. It weighs the choice among them too: ``Accuracy``,
+        ``Brier`` and ``LogLoss`` then choose as ``WeightedAccuracy`` and so on, which ``results``
+        also lists. All other scores count the classes as they are.
     dummies
         Whether a category becomes 0/1 columns. By default the tree methods keep it whole, a
         pipeline with an encoder or a ``ColumnTransformer`` receives the columns as they are, and
         all else gets dummies. ``True`` gives the numbers of caret's formula; ``False`` hands an
         estimator a frame with its categories.
     metric
-        The name of a metric (see `score`); by default ``"RMSE"`` or ``"Accuracy"``. Or a
-        function ``f(obs, pred)`` of two Series, which also receives the class probabilities
-        (with the classes sorted, as scikit-learn assumes) if it has a parameter called ``proba``,
-        and any weights as ``sample_weight``. It counts as undefined for a candidate whose
-        predictions make it raise a ``ValueError``.
+        The name of a metric (see `score`); by default ``"RMSE"`` or ``"Accuracy"``, but with no
+        grid and no ``tune_length``, ``"Brier"`` for classes (``"LogLoss"`` in ``"gbm"``). Or a
+        function ``f(obs, pred)`` of two Series. If it has such parameters, it also gets ``proba``
+        (with the classes sorted, as scikit-learn assumes) and ``sample_weight``. It counts as
+        undefined for a candidate whose predictions make it raise a ``ValueError``.
     maximize
         Whether your own metric is better when larger. By default this is found by scoring
         right and wrong predictions.
@@ -139,13 +140,10 @@ def train(
         class_weight=class_weight, dummies=dummies, seed=seed, n_jobs=n_jobs,
     )  # fmt: skip
     response, group_codes = problem.response, read_groups(groups, data, problem.positions)
-    scorer = Scorer.build(
-        response,
-        problem.index,
-        response.positive_code(positive),
-        problem.weights,
-        probabilities=chosen.gives_probabilities,
-    )
+    code, has_proba = response.positive_code(positive), chosen.gives_probabilities
+    scorer = Scorer.build(response, problem.index, code, problem.weights, has_proba)
+    if metric is None and tune_grid is None and tune_length is None and "Brier" in scorer.maximize:
+        metric = chosen.proper_score
     scorer = scorer.by(metric or scorer.metric, maximize, taken=problem.parameters).for_choice()
 
     # The size of the search is checked before any resample is drawn.
@@ -155,7 +153,8 @@ def train(
     drawn = Resampling.draw(resampling, response, group_codes, seed)
     check_rule(rule := rule or chosen.default_rule, len(drawn.scored_parts))
 
-    search = Search(problem, drawn, scorer.for_parts(drawn.scored_parts))
-    search.run(candidates, outwards=tune_grid is None and tune_length is None)
+    given = None if tune_length else set(map(str, () if tune_grid is None else tune_grid))
+    search = Search(problem, drawn, scorer.for_parts(drawn.scored_parts), given)
+    search.run(candidates)
     position = search.choose(scorer.metric, rule)
     return Fit(search, position, search.final_fit(position, all_rows), scorer.metric, rule)

@@ -9,7 +9,9 @@ import numpy as np
 
 from fitbook._support.arrays import Array, Prediction
 
-SMALLER_IS_BETTER = frozenset({"RMSE", "MAE", "LogLoss"})
+SMALLER_IS_BETTER = frozenset({"RMSE", "MAE", "LogLoss", "Brier"})
+#: Metrics that are best for the true probabilities, and take no notice of a threshold.
+PROPER = ("LogLoss", "Brier")
 
 
 def ratio(top: Array, bottom: Array | float) -> Array:
@@ -32,7 +34,10 @@ def evaluate(
         return scores
     of_truth = predicted.proba[:, np.arange(len(observed)), observed]
     log_loss = -_mean(np.log(np.maximum(of_truth, np.finfo(float).eps)), weights)
-    scores = {name: scores[name] for name in ("Accuracy", "Kappa")} | {"LogLoss": log_loss} | scores
+    # Summed over the classes, and halved if there are two, as in scikit-learn.
+    brier = _mean((predicted.proba**2).sum(axis=2) + 1 - 2 * of_truth, weights)
+    proper = {"LogLoss": log_loss, "Brier": brier / 2 if n_classes == 2 else brier}
+    scores = {name: scores[name] for name in ("Accuracy", "Kappa")} | proper | scores
     if positive is not None:
         scores |= _ranking(observed == positive, predicted.proba[:, :, positive], weights)
     return scores

@@ -11,7 +11,8 @@ import pandas as pd
 from scipy.stats import norm
 
 from fitbook._data.columns import is_numeric
-from fitbook._data.response import CLASSIFICATION, REGRESSION, infer_task
+from fitbook._data.response import CLASSIFICATION, REGRESSION, Response, infer_task
+from fitbook._data.terms import Terms
 from fitbook.errors import MAX_CLASSES, listing
 
 _KEY = "fitbook"
@@ -19,14 +20,16 @@ _KEY = "fitbook"
 _DECISIVE = 10
 
 
-def describe_scale(values: pd.Series) -> list[float]:
-    return [float(values.mean()), float(values.std())]
+def describe_scales(left: Terms, response: Response, data: pd.DataFrame) -> dict[str, list[float]]:
+    """For a response that is computed, its mean and spread, and then those of its columns."""
+    if left.sole_column is not None or response.labels:
+        return {}
+    sources = filter(is_numeric, (data[left.names[at]] for at in left.used))
+    series = [one.astype(float) for one in (response.series(response.values), *sources)]
+    return {str(one.name): [float(one.mean()), float(one.std())] for one in series}
 
 
-def mark(
-    predicted: pd.Series, task: str, positive: Any, scales: dict[str, list[float]]
-) -> pd.Series:
-    """``scales`` describes a computed response, and then each column that it was made from."""
+def mark(predicted: pd.Series, task: str, positive: Any, scales: dict) -> pd.Series:
     # Plain values only, since pandas writes attrs to some files as JSON.
     label = None if positive is None else str(positive)
     predicted.attrs[_KEY] = {"task": task, "positive": label, "scales": dict(scales)}

@@ -102,7 +102,8 @@ def score(
     A regression gets ``RMSE``, ``MAE``, ``R2`` (1 − SSE/SST) and ``Cor2`` (the squared
     correlation, caret's Rsquared). A classification gets ``Accuracy`` and ``Kappa``; with two
     classes also ``Sens``, ``Spec``, ``Precision``, ``Recall`` and ``F``. With ``proba`` come
-    ``LogLoss`` and, for two classes, ``ROC`` and ``AP``. An undefined metric is NaN.
+    ``LogLoss``, ``Brier`` (the mean squared error of the probabilities) and, for two classes,
+    ``ROC`` and ``AP``. An undefined metric is NaN.
 
     To score a fit, `Fit.score` is safer: it knows the response, the task and the classes.
 

@@ -22,7 +22,7 @@ _CELLS_AT_ONCE = 200_000
 #: How far the held-out parts' own variances may inflate 1 − R², on average.
 _MOST_INFLATION = 1.25
 #: Metrics that are a mean over the rows, and so have a form in which class weights count.
-_MEANS = ("Accuracy", "LogLoss")
+_MEANS = ("Accuracy", *builtin.PROPER)
 _WEIGHTED = "Weighted"
 
 
@@ -49,18 +49,12 @@ class Scorer:
 
     @classmethod
     def build(
-        cls,
-        response: Response,
-        index: pd.Index,
-        positive: int | None,
-        weights: Weights,
-        *,
-        probabilities: bool,
+        cls, response: Response, index: pd.Index, positive: Any, weights: Weights, has_proba: bool
     ) -> "Scorer":
         both = None if weights.class_weight is None else weights.for_fit(response, slice(None))
         scorer = cls(response, index, positive, weights.cases, {}, "", both)
         y, n_classes = response.values[:2], len(response.labels)
-        proba = np.eye(n_classes)[y] if n_classes and probabilities else None
+        proba = np.eye(n_classes)[y] if n_classes and has_proba else None
         names = scorer(np.arange(2), [Prediction(y, proba)])
         maximize = {name: unweighted(name) not in builtin.SMALLER_IS_BETTER for name in names}
         return replace(scorer, maximize=maximize, metric=next(iter(names)))

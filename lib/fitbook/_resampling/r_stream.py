@@ -1,10 +1,12 @@
-"""R's random draws, so that a seed picks the same rows here as it does there."""
+"""R's random draws and caret's strata, so that a seed picks the same rows here as there."""
 
 from collections.abc import Iterable
-from itertools import chain, count
+from itertools import chain, count, pairwise
 
 import numpy as np
 
+from fitbook._data.response import Response
+from fitbook._support.arrays import Array
 from fitbook.errors import check_whole
 
 _DISCARDED_WORDS = 51
@@ -49,3 +51,29 @@ class RStream:
             left[position] = left[-1]
             left.pop()
         return drawn
+
+
+def stratify(response: Response, n_quantiles: int) -> dict[str, Array]:
+    """The rows of each class, or of each interval between quantiles, under R's label for it."""
+    codes, labels = response.values, [str(label) for label in response.labels]
+    if response.classes is None:
+        edges = np.unique(_quantiles(response.values, n_quantiles))
+        codes, labels = np.searchsorted(edges[1:-1], response.values), _interval_labels(edges)
+    return {label: np.flatnonzero(codes == code) for code, label in enumerate(labels)}
+
+
+def _quantiles(values: Array, count: int) -> Array:
+    """Evenly spaced quantiles, rounded as in R: a last digit decides a row's side of an edge."""
+    ordered = np.sort(values)
+    position = 1 + (len(values) - 1) * np.linspace(0, 1, count)
+    below, above = (ordered[side(position).astype(int) - 1] for side in (np.floor, np.ceil))
+    weight = position % 1
+    return np.where(below == above, below, (1 - weight) * below + weight * above)
+
+
+def _interval_labels(edges: Array) -> list[str]:
+    for digits in range(3, 18):
+        printed = [f"{edge + 0.0:.{digits}g}" for edge in edges]
+        if len(set(printed)) == len(edges):
+            break
+    return [f"{'(' if i else '['}{a},{b}]" for i, (a, b) in enumerate(pairwise(printed))]

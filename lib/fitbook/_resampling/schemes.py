@@ -9,8 +9,7 @@ import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
 from fitbook._data.response import Response
-from fitbook._resampling.r_stream import RStream
-from fitbook._resampling.strata import stratify
+from fitbook._resampling.r_stream import RStream, stratify
 from fitbook._support.arrays import Array
 from fitbook.errors import MAX_RESAMPLED_ROWS, check_limit, check_whole
 
@@ -33,14 +32,7 @@ def _others(rows: Array, n: int) -> Array:
 
 @dataclass(frozen=True)
 class CV:
-    """Stratified k-fold cross-validation.
-
-    Parameters
-    ----------
-    k
-        The number of folds.
-    repeats
-        How many times to draw the folds afresh.
+    """Stratified cross-validation with ``k`` folds, which are drawn ``repeats`` times.
 
     Examples
     --------
@@ -102,12 +94,7 @@ class LOOCV:
 
 @dataclass(frozen=True)
 class Bootstrap:
-    """Fit to rows drawn with replacement, and score on the rows never drawn.
-
-    Parameters
-    ----------
-    n
-        The number of bootstrap samples.
+    """Fit to rows drawn with replacement, and score on the rows never drawn, ``n`` times.
 
     Examples
     --------

@@ -11,8 +11,7 @@ import pandas as pd
 from fitbook._data.columns import check_frame, pick
 from fitbook._data.response import Response, Task, check_complete
 from fitbook._data.weights import PerRow, read_groups
-from fitbook._resampling.r_stream import RStream
-from fitbook._resampling.strata import stratify
+from fitbook._resampling.r_stream import RStream, stratify
 from fitbook._support.arrays import Array
 
 

@@ -55,7 +55,10 @@ def list_candidates(
 
     candidates = [{k: v for part in parts for k, v in part.items()} for parts in product(*axes)]
     if method.knows_complexity:
-        candidates = in_order(candidates, parameters)
+        used = {name: p for name, p in parameters.items() if p and name in candidates[0]}
+        checked = [{name: p.check(name, c[name]) for name, p in used.items()} for c in candidates]
+        distinct = {tuple(complexity(params, parameters)): params for params in checked}
+        candidates = [distinct[key] for key in sorted(distinct)]
     if not n_resamples and len(candidates) > 1:
         raise ValueError(
             f"resampling=None fits one candidate, but the grid has {len(candidates):,}. Give "
@@ -64,13 +67,9 @@ def list_candidates(
     return candidates
 
 
-def in_order(candidates: list[Params], parameters: dict[str, Parameter | None]) -> list[Params]:
-    """The distinct candidates, from simple to complex."""
-    used = {name: p for name, p in parameters.items() if p and name in candidates[0]}
-    distinct = {tuple(p.check(name, c[name]) for name, p in used.items()) for c in candidates}
-    signs = [1 if parameter.complexity_rises else -1 for parameter in used.values()]
-    rows = sorted(distinct, key=lambda row: [s * v for s, v in zip(signs, row, strict=True)])
-    return [dict(zip(used, row, strict=True)) for row in rows]
+def complexity(params: Params, parameters: dict[str, Parameter | None]) -> list[float]:
+    """A key that sorts candidates from simple to complex, and leaves an estimator's as they are."""
+    return [p.complexity(params[name]) for name, p in parameters.items() if p and name in params]
 
 
 def _read_grid(grid: Any, n_resamples: int) -> list[list[Params]]:
@@ -87,17 +86,6 @@ def _read_grid(grid: Any, n_resamples: int) -> list[list[Params]]:
         [{name: v.item() if isinstance(v, np.generic) else v} for v in values]
         for name, values in lists.items()
     ]
-
-
-def share_fits(candidates: list[Params], staged: str | None) -> list[list[int]]:
-    """Group the positions of the candidates that one fit can serve."""
-    if staged is None:
-        return [[position] for position in range(len(candidates))]
-    groups: dict[tuple[Any, ...], list[int]] = {}
-    for position, params in enumerate(candidates):
-        rest = tuple(value for name, value in params.items() if name != staged)
-        groups.setdefault(rest, []).append(position)
-    return list(groups.values())
 
 
 def show_value(value: Any) -> str:

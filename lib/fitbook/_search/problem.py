@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fitbook._data.columns import align, is_numeric, pick
+from fitbook._data.columns import align
 from fitbook._data.design import Design, fit_design
 from fitbook._data.formula import Formula
 from fitbook._data.new_rows import NewRows, check_none_missing, read_new
 from fitbook._data.response import CLASSIFICATION, Response
-from fitbook._data.terms import Terms
 from fitbook._data.totals import check_no_summary_row
 from fitbook._data.weights import ClassWeight, PerRow, Weights, column_name, read_weights
-from fitbook._metrics.origin import describe_scale
+from fitbook._metrics.origin import describe_scales
 from fitbook._resampling.schemes import Resample
 from fitbook._support.arrays import Array, Prediction, Threshold, Values, take
 from fitbook._support.jobs import StopSignal, check_n_jobs, count_threads
@@ -79,8 +78,6 @@ class Problem:
 
         weighing = Weights(take(cases, positions), deepcopy(class_weight))
         weighing.check(response)
-        if cases is not None or class_weight is not None:
-            method.check_takes_weights()
         design, table, matrix = fit_design(formula.predictors, rows, method.designs[dummies])
         if not design.features or all(len(c.levels or ()) == 1 for c in design.columns):
             raise ValueError(
@@ -89,7 +86,7 @@ class Problem:
         check_no_summary_row(design.columns, table, None if response.labels else response.values)
         if not method.accepts_missing:
             check_none_missing(design, table)
-        scales = _describe_scales(formula.response, response, rows) if y is None else {}
+        scales = describe_scales(formula.response, response, rows) if y is None else {}
         return cls(
             method, formula, dummies, seed, n_jobs, response, weighing, column_name(weights),
             design, rows.index, table, matrix, positions, len(data), scales,
@@ -157,11 +154,3 @@ def _read_response(series: pd.Series, method: Method, task: str | None) -> Respo
             f"{others * method.may_be_meant_for_counts}{override}."
         )
     return response
-
-
-def _describe_scales(left: Terms, response: Response, data: pd.DataFrame) -> dict[str, list[float]]:
-    if left.sole_column is not None or response.labels:
-        return {}
-    sources = [pick(data, left.names[at]) for at in left.used]
-    series = [response.series(response.values), *filter(is_numeric, sources)]
-    return {str(one.name): describe_scale(one.astype(np.float64)) for one in series}

@@ -1,7 +1,7 @@
 """The search: every candidate scored on rows that it did not see, and the choice among them."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
@@ -12,14 +12,14 @@ import pandas as pd
 
 from fitbook._metrics.scorer import Scorer
 from fitbook._resampling.resampling import Resampling
-from fitbook._search.grid import in_order, share_fits
+from fitbook._search.grid import complexity
 from fitbook._search.problem import Problem
 from fitbook._search.resamples import Scores, predict_stages, run_on_resamples
 from fitbook._search.selection import check_rule, contenders
 from fitbook._support.arrays import Array, Prediction, Threshold
 from fitbook._support.progress import progress
 from fitbook.models._bag import OutOfBag
-from fitbook.models._base import Model, Params, TrainingSet
+from fitbook.models._base import Model, Params, TrainingSet, share_fits
 
 
 class HeldOut(NamedTuple):
@@ -37,59 +37,57 @@ class Search:
     problem: Problem
     resampling: Resampling
     scorer: Scorer
+    #: The parameters that the user set, or ``None`` for a ``tune_length``, which sets them all.
+    given: set[str] | None
     candidates: list[Params] = field(default_factory=list)
     #: For each metric, a row a resample and a column a candidate. Empty with no resampling.
     scores: dict[str, pd.DataFrame] = field(default_factory=dict)
     _held_out: dict[int, HeldOut] = field(default_factory=dict)
     #: The best bag of an out-of-bag search, which is kept to spare the final fit.
-    _best_bag: tuple[float, Params, Model] | None = None
+    _best_bag: tuple[float, Any, Any] = (-np.inf, None, None)
 
-    def run(self, candidates: list[Params], *, outwards: bool) -> None:
-        """Score the candidates. ``outwards``, go on while the method sees more to gain."""
-        self.candidates, scorer = candidates, self.scorer
-        if self.resampling.scheme is None:
-            return
-        self.scores = self._score(candidates)
-        if scorer.custom and self.scores[scorer.custom.name].isna().any().all():
+    def run(self, candidates: list[Params]) -> None:
+        """Score the candidates. Then add more, for as long as the method sees something to gain."""
+        self.candidates, problem, scorer = candidates, self.problem, self.scorer
+        scored: list[tuple[Params, Scores]] = []
+        while candidates and self.resampling.scheme is not None:
+            scored += self._score(candidates)
+            scored.sort(key=lambda one: complexity(one[0], problem.parameters))
+            self.candidates = [params for params, _ in scored]
+            for name, first in scored[0][1].items():
+                # A grid may hold estimators of which only some give probabilities.
+                columns = [scores.get(name, first * np.nan) for _, scores in scored]
+                self.scores[name] = pd.DataFrame(np.column_stack(columns))
+            losses = -scorer.sign * self.scores[scorer.metric].mean().to_numpy()
+            if self.given is None or np.isnan(losses).all():
+                break
+            candidates = problem.method.extend(self.candidates, losses, self.given)
+        if scored and scorer.custom and self.scores[scorer.custom.name].isna().any().all():
             # It fails for every candidate. If that is because it raises an error, show the error.
             for part in self._in_parts(0):
                 scorer.custom.strictly(*part)
-        while outwards:
-            best = self.candidates[self.choose(scorer.metric, "best")]
-            if not (more := self.problem.method.extend(self.candidates, best)):
-                return
-            added, both = self._score(more), [*self.candidates, *more]
-            self.candidates, self._held_out = in_order(both, self.problem.parameters), {}
-            order = [both.index(params) for params in self.candidates]
-            for name, table in self.scores.items():
-                self.scores[name] = pd.DataFrame(np.hstack([table, added[name]])[:, order])
 
-    def _score(self, candidates: list[Params]) -> dict[str, pd.DataFrame]:
-        positions = share_fits(candidates, self.problem.method.staged)
-        stages = [[candidates[at] for at in group] for group in positions]
+    def _score(self, candidates: list[Params]) -> Iterator[tuple[Params, Scores]]:
+        groups = share_fits(candidates, self.problem.method.staged)
+        stages = [[candidates[at] for at in group] for group in groups]
         if self.resampling.is_out_of_bag:
-            results = list(map(self._score_out_of_bag, stages))
-        else:
-            jobs: Any = [partial(predict_stages, group) for group in stages]
-            results = run_on_resamples(self.problem, self.resampling, jobs, self.scorer)
-        order, tables = np.argsort(list(chain.from_iterable(positions))), {}
-        for name in results[0]:
-            # A grid may hold estimators of which only some give probabilities.
-            parts = [one.get(name, next(iter(one.values())) * np.nan) for one in results]
-            tables[name] = pd.DataFrame(np.hstack(parts)[:, order])
-        return tables
+            return chain.from_iterable(map(self._score_out_of_bag, stages))
+        jobs: Any = [partial(predict_stages, group) for group in stages]
+        results = run_on_resamples(self.problem, self.resampling, jobs, self.scorer)
+        return (
+            (params, {name: table[:, at] for name, table in scores.items()})
+            for group, scores in zip(stages, results, strict=True)
+            for at, params in enumerate(group)
+        )
 
-    def _score_out_of_bag(self, stages: list[Params]) -> Scores:
+    def _score_out_of_bag(self, stages: list[Params]) -> Iterator[tuple[Params, Scores]]:
         largest: Any = self._fit(stages[-1])
-        scorer, scores = self.scorer, []
         for params in stages:
             bag = largest._first(params[str(self.problem.method.staged)])
             rows, _, predicted = self.out_of_bag(bag)
-            scores.append(scorer(rows, [predicted]))
-            merit = scorer.sign * scores[-1][scorer.metric][0]
-            if merit > (self._best_bag[0] if self._best_bag else -np.inf):
+            yield params, (scores := self.scorer(rows, [predicted]))
+            if (merit := self.scorer.sign * scores[self.scorer.metric][0]) > self._best_bag[0]:
                 self._best_bag = merit, params, bag
-        return {name: np.column_stack([one[name] for one in scores]) for name in scores[0]}
 
     def table(self, metric: str) -> pd.DataFrame:
         """A metric's scores, with a row a resample and a column a candidate."""
@@ -112,9 +110,10 @@ class Search:
         return max(within, key=lambda at: (self._training_error(at), merit[at]))
 
     def _training_error(self, position: int) -> float:
-        rows = self.problem.all_rows()
-        predicted = self._fit(self.candidates[position])._predict_matrix(rows.X)
-        return predicted.squared_error(rows.y, rows.weights)
+        predicted = self._fit(self.candidates[position])._predict_matrix(self.problem.matrix)
+        scores = self.scorer(np.arange(self.problem.n), [predicted])
+        by = self.scorer.by(next(m for m in ("RMSE", "Brier", "Accuracy") if m in scores))
+        return float(-by.sign * scores[by.for_choice().metric][0])
 
     def _fit(self, params: Params, training: TrainingSet | None = None) -> Model:
         with progress(None, "Fitting to all the rows"):
@@ -122,8 +121,9 @@ class Search:
 
     def final_fit(self, position: int, training: TrainingSet | None = None) -> Model:
         """Fit a candidate to all the rows. Pass them if they already hold work that it needs."""
-        params, kept, self._best_bag = self.candidates[position], self._best_bag, None
-        return kept[2] if kept and kept[1] == params else self._fit(params, training)
+        params, (_, kept, bag) = self.candidates[position], self._best_bag
+        self._best_bag = -np.inf, None, None
+        return bag if params is kept else self._fit(params, training)
 
     def out_of_bag(self, bag: Any) -> HeldOut:
         unseen = OutOfBag(bag)

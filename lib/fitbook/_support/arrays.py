@@ -50,17 +50,6 @@ class Prediction(NamedTuple):
         is_positive = self.proba[..., threshold.positive].round(12) >= threshold.value
         return Prediction((is_positive == threshold.positive).astype(int), self.proba)
 
-    def squared_error(self, observed: Array, weights: Array | None = None) -> float:
-        """The mean squared error: for classes the Brier score, or else the error rate."""
-        if observed.dtype.kind == "f":
-            errors = (observed - self.values) ** 2
-        elif self.proba is None:
-            errors = observed != self.values
-        else:
-            of_truth = self.proba[np.arange(len(observed)), observed]
-            errors = (np.einsum("ij,ij->i", self.proba, self.proba) + 1) / 2 - of_truth
-        return float(errors.mean() if weights is None else errors @ weights / weights.sum())
-
 
 def take(weights: Array | None, rows: Any) -> Array | None:
     return None if weights is None else weights[rows]

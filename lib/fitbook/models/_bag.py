@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.random import RandomState
 
-from fitbook._support.arrays import Array, Prediction, take
+from fitbook._support.arrays import Array, Prediction
 from fitbook._support.jobs import in_local_threads
 from fitbook.models._base import Method, Model, Params, TrainingSet
 from fitbook.models._trees.grower import BaggedTree, TreeData
@@ -41,16 +41,16 @@ class Bagging(Method):
             yield grow(counts)
 
     def fit(self, training: TrainingSet, params: Params) -> "Bag":
-        data, threads = TreeData.of(training), training.n_jobs
+        data, threads = training.once(TreeData.of), training.n_jobs
         shares = pairwise(np.linspace(0, params[self.staged], threads + 1).astype(int))
         jobs: Any = (partial(list, self.trees(training, params, *share)) for share in shares)
         trees = list(chain.from_iterable(in_local_threads(jobs, threads, training.stop)))
-        return Bag(trees, data.rank_scale, data.target_scale, training.without_cache())
+        return Bag(trees, data.rank_scale, data.target_scale, replace(training, _made={}))
 
     def predict_stages(
         self, training: TrainingSet, candidates: list[Params], X: Array
     ) -> Iterator[Prediction]:
-        data, sizes = TreeData.of(training), [params[self.staged] for params in candidates]
+        data, sizes = training.once(TreeData.of), [params[self.staged] for params in candidates]
         ranks, total = data.rank_scale.apply(X), np.zeros((len(X), data.target.shape[1]))
         # Each tree is dropped once it has predicted, so a search never holds a whole forest.
         for size, tree in enumerate(self.trees(training, candidates[-1], 0, sizes[-1]), start=1):
@@ -151,8 +151,8 @@ class OutOfBag:
         return np.sum(totals, axis=0) / len(self._left_out)
 
     def _summed_errors(self, ranks: Array, trees: list[tuple[BaggedTree, Array]]) -> float:
-        y, weights, total = self._training.y, self._training.weights, 0.0
+        y, weights, total = self._training.y, self._training.relative_weights, 0.0
         for tree, rows in trees:
-            predicted = self._scale.prediction(tree.outputs(ranks[rows]))
-            total += predicted.squared_error(y[rows], take(weights, rows))
+            errors = y[rows] - self._scale.prediction(tree.outputs(ranks[rows])).values
+            total += errors**2 @ weights[rows] / weights[rows].sum()
         return total

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf
 from numbers import Real
@@ -14,6 +14,7 @@ from fitbook._data.design import Design, WholeDesign
 from fitbook._data.response import TASKS
 from fitbook._support.arrays import Array, Prediction, Threshold
 from fitbook._support.jobs import StopSignal
+from fitbook.errors import unknown
 
 T = TypeVar("T")
 Params: TypeAlias = dict[str, Any]
@@ -43,10 +44,6 @@ class TrainingSet:
             self._made[key] = make(self, **options)
         return self._made[key]
 
-    def without_cache(self) -> "TrainingSet":
-        """A copy for a model to keep."""
-        return replace(self, _made={})
-
     @cached_property
     def relative_weights(self) -> Array:
         """The weights, scaled to a mean of 1."""
@@ -63,20 +60,26 @@ class Parameter:
     complexity_rises: bool = True
     #: Whether it is part of a candidate only where the user names it.
     optional: bool = False
+    #: If its values are names, those allowed, from simple to complex.
+    choices: tuple[str, ...] = ()
 
-    def check(self, name: str, value: Any) -> float:
-        if (
-            isinstance(value, bool)
-            or not isinstance(value, Real)
-            or not self.low <= float(value) <= self.high
-            or (self.whole and value % 1 != 0)
-        ):
+    def complexity(self, value: Any) -> float:
+        number = self.choices.index(value) if self.choices else value
+        return number if self.complexity_rises else -number
+
+    def check(self, name: str, value: Any) -> Any:
+        if self.choices:
+            if value not in self.choices:
+                raise unknown(name, value, self.choices)
+            return value
+        is_number = isinstance(value, Real) and not isinstance(value, bool)
+        if not is_number or not self.low <= value <= self.high or (self.whole and value % 1):
             kind = "a whole number" if self.whole else "a number"
             upper = "or more" if self.high == inf else f"to {self.high:,}"
             raise ValueError(
                 f"In tune_grid, {name} must be {kind} from {self.low} {upper}, not {value!r}."
             )
-        return int(float(value)) if self.whole else float(value)
+        return int(value) if self.whole else float(value)
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,6 +145,8 @@ class Method(ABC):
     }
     accepts_missing = True
     gives_probabilities = True
+    #: What a call with no grid chooses classes by. One pure leaf would ruin a tree's log loss.
+    proper_score = "Brier"
     #: Whether a user may expect it to model counts, although it only classifies.
     may_be_meant_for_counts = False
     #: Whether `parameters` says how to order candidates from simple to complex.
@@ -168,13 +173,9 @@ class Method(ABC):
         """The values to cross with those given, if any, where there is no ``tune_length``."""
         return self.caret_grid(training, 1 if given else 3)
 
-    def extend(self, candidates: list[Params], best: Params) -> list[Params]:
-        """More candidates for a search that was given no grid. An empty list ends it."""
+    def extend(self, candidates: list[Params], losses: Array, given: set[str]) -> list[Params]:
+        """More candidates, or none to end the search. ``given`` names what the user has set."""
         return []
-
-    def check_takes_weights(self) -> None:
-        """Raise an error if the method cannot use weights."""
-        return
 
     @abstractmethod
     def fit(self, training: TrainingSet, params: Params) -> Model: ...
@@ -184,3 +185,14 @@ class Method(ABC):
     ) -> Iterator[Prediction]:
         """Predict ``X`` for candidates that differ only in `staged`, from simple to complex."""
         return (self.fit(training, params)._predict_matrix(X) for params in candidates)
+
+
+def share_fits(candidates: list[Params], staged: str | None) -> list[list[int]]:
+    """Group the positions of the candidates that one fit can serve."""
+    if staged is None:
+        return [[position] for position in range(len(candidates))]
+    groups: dict[tuple[Any, ...], list[int]] = {}
+    for position, params in enumerate(candidates):
+        rest = tuple(value for name, value in params.items() if name != staged)
+        groups.setdefault(rest, []).append(position)
+    return list(groups.values())

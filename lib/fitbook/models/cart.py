@@ -59,7 +59,7 @@ class Cart(Model):
 
     @classmethod
     def _grow(cls, training: TrainingSet, **limits: int) -> "Cart":
-        data, weights = TreeData.of(training), training.relative_weights
+        data, weights = training.once(TreeData.of), training.relative_weights
         order, ranks, scale = data.rank_scale, data.ranks, data.target_scale
         # The random state only breaks ties. It is fixed, so that no seed changes the tree.
         tree = Grower(training, random_state=0, **pruning.growth(**limits)).grow(ranks, weights)

@@ -108,9 +108,6 @@ class Estimator(Method):
     def parameters(self, n_features: int) -> dict[str, Parameter | None]:
         return dict.fromkeys(self.estimator.get_params())
 
-    def check_takes_weights(self) -> None:
-        _weight_argument(self.estimator)
-
     def fit(self, training: TrainingSet, params: Params) -> FittedEstimator:
         estimator = clone(self.estimator).set_params(**clone(params, safe=False))
         unseeded = [

@@ -5,6 +5,7 @@ from math import isqrt
 import numpy as np
 from numpy.random import RandomState
 
+from fitbook._support.arrays import Array
 from fitbook.errors import MAX_TREES
 from fitbook.models._bag import Bagging
 from fitbook.models._base import Grid, Parameter, Params, TrainingSet
@@ -36,10 +37,11 @@ class Forest(Bagging):
         grid = super().default_grid(training, given)
         return grid | {"nodesize": _NODE_SIZES[:1]} if training.labels and not given else grid
 
-    def extend(self, candidates: list[Params], best: Params) -> list[Params]:
+    def extend(self, candidates: list[Params], losses: Array, given: set[str]) -> list[Params]:
         """Pure leaves overfit noisy classes, so try larger nodes for as long as they win."""
+        best = candidates[np.nanargmin(losses)]
         largest = max(params.get("nodesize", 0) for params in candidates)
-        if best.get("nodesize") != largest or largest == _NODE_SIZES[-1]:
+        if given or best.get("nodesize") != largest or largest == _NODE_SIZES[-1]:
             return []
         return [best | {"nodesize": _NODE_SIZES[_NODE_SIZES.index(largest) + 1]}]
 

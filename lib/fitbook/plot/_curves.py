@@ -47,8 +47,6 @@ def roc(
 
     Parameters
     ----------
-    fit
-        A classification.
     data
         Rows with the response, usually the test set; by default the fit's held-out rows.
     label
@@ -88,12 +86,11 @@ def calibration(
     """Plot how often a class occurs against the probability that was predicted for it.
 
     Probabilities that mean what they say lie on the diagonal. The points are those of
-    scikit-learn's ``calibration_curve``, and count rows whatever their weights.
+    scikit-learn's ``calibration_curve``, and count rows whatever their weights. With more than
+    two classes, each gets a curve.
 
     Parameters
     ----------
-    fit
-        A classification. With more than two classes, each gets a curve.
     data, label
         As in `roc`.
     bins

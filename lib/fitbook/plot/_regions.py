@@ -31,14 +31,8 @@ def _regions(cart: Cart, node: int, bounds: Array) -> Iterator[tuple[int, Array]
 def partition(fit: Fit, *, cp: float | None = None, ax: Axes | None = None) -> Axes:
     """Draw the regions of a tree that splits on one or two predictors, over its training rows.
 
-    A row with a missing value in a drawn predictor has no place on the plot.
-
-    Parameters
-    ----------
-    fit
-        An ``"rpart"`` fit. A regression on one predictor is drawn as a step function.
-    cp
-        Draw the tree pruned at this value in place of the chosen one.
+    A regression on one predictor is drawn as a step function. A row with a missing value in a
+    drawn predictor has no place on the plot. Pass ``cp`` to draw the tree pruned at that value.
 
     Returns
     -------

@@ -18,12 +18,7 @@ from fitbook.plot._style import COLOURS, GREY, REFERENCE, axes
 def predictions(fit: Fit, data: pd.DataFrame | None = None, *, ax: Axes | None = None) -> Axes:
     """Plot predicted against observed values, or for classes the confusion matrix.
 
-    Parameters
-    ----------
-    fit
-        Any fit.
-    data
-        Rows with the response, usually the test set; by default the fit's held-out rows.
+    The rows are those of ``data``, usually the test set, or by default the fit's held-out ones.
 
     Returns
     -------
@@ -110,12 +105,8 @@ def importance(
 def comparison(result: Comparison, *, paired: bool = False, ax: Axes | None = None) -> Axes:
     """Plot each model's resampled scores, with their mean and its 95% interval.
 
-    Parameters
-    ----------
-    result
-        What `compare` returned.
-    paired
-        Plot the leading model's score minus each other model's, resample by resample.
+    ``result`` is what `compare` returned. With ``paired``, the plot shows the leading model's
+    score minus each other model's, resample by resample.
 
     Returns
     -------

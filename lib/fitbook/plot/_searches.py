@@ -23,14 +23,8 @@ def tuning(fit: Fit, *, metric: str | None = None, ax: Axes | None = None) -> Ax
 
     The first parameter that varies runs along the x-axis. A second gives one line a value, and
     a third and a fourth give the columns and rows of small multiples inside ``ax``. Bars reach
-    one standard error each way; with several lines only the best candidate has one.
-
-    Parameters
-    ----------
-    fit
-        A fit with up to four parameters that vary.
-    metric
-        By default the one that the fit was chosen by.
+    one standard error each way; with several lines only the best candidate has one. The ``metric``
+    is by default the one that the fit was chosen by.
 
     Returns
     -------

@@ -28,10 +28,6 @@ class TreeData:
 
     @classmethod
     def of(cls, training: TrainingSet) -> "TreeData":
-        return training.once(cls._recode)
-
-    @classmethod
-    def _recode(cls, training: TrainingSet) -> "TreeData":
         target_scale, target = TargetScale.fit(training.y, len(training.labels))
         categories = {
             at: len(feature.category.levels or ())
@@ -46,7 +42,7 @@ class Grower:
     """Grows one tree after another on the same rows. Not thread-safe."""
 
     def __init__(self, training: TrainingSet, **options: Any) -> None:
-        data, y, n_classes = TreeData.of(training), training.y, len(training.labels)
+        data, y, n_classes = training.once(TreeData.of), training.y, len(training.labels)
         # scikit-learn handles missing values only if it checks its input, which is slow.
         self._has_missing = bool(np.isnan(data.ranks).any())
         split_target = shrink_outliers(data.target)
@@ -89,13 +85,13 @@ class BagGrower(Grower):
 
     def __init__(self, training: TrainingSet, **options: Any) -> None:
         super().__init__(training, **options)
-        self._data = data = TreeData.of(training)
+        self._data = data = training.once(TreeData.of)
         self._levels = data.rank_scale.multi_level
         self._sorter = LevelSorter(self._levels, data.ranks, data.target)
 
     def __call__(self, counts: Array) -> BaggedTree:
         # Each tree orders the levels by its own rows, so that the others stay unseen.
-        places = self._sorter.places(counts)
+        places = self._sorter.places(counts, in_bag=True)
         ranks = self._levels.recode(self._data.ranks, places)
         tree = self.grow(ranks, counts)
         if self.shrinks_outliers:

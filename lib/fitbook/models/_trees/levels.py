@@ -13,6 +13,8 @@ import numpy as np
 
 from fitbook._support.arrays import Array
 
+_MANY_LEVELS = 12
+
 
 @dataclass(frozen=True, eq=False)
 class Levels:
@@ -50,7 +52,7 @@ class LevelSorter:
         self._first = np.full(self._size, len(self._numbers))
         np.minimum.at(self._first, self._numbers, np.arange(len(self._numbers)))
 
-    def places(self, weights: Array) -> Array:
+    def places(self, weights: Array, *, in_bag: bool = False) -> Array:
         """Each level's place within its feature, from 0. A level with no weight gets NaN."""
         if not self._levels.features:
             return np.empty(0)
@@ -59,12 +61,31 @@ class LevelSorter:
         absent = totals == 0
         sums = np.column_stack([self._sum(weights * column) for column in self._target.T])
         means = sums / np.where(absent, 1, totals)[:, None]
+        for own in self._by_feature if in_bag else ():
+            if len(own := own[~absent[own]]) > _MANY_LEVELS:
+                means[own] = self._redraw(means[own], own, weights)
         scores = means[:, 0] if means.shape[1] == 1 else self._first_component(means, totals)
         order = np.lexsort((self._first, scores, absent, self._owner))
         places = np.empty(self._size, dtype=np.float32)
         places[order] = np.arange(self._size) - self._levels.starts[self._owner]
         places[absent] = np.nan
         return places
+
+    def _redraw(self, means: Array, levels: Array, counts: Array) -> Array:
+        """Shrink the levels' means by empirical Bayes, and add noise where they are uncertain.
+
+        In the order of its own sample's means, a tree would find signal in any category with many
+        levels. This order is random where the levels differ no more than chance explains.
+        """
+        totals, squares = self._sum(counts)[levels], self._sum(counts**2)[levels]
+        power = np.array([self._sum(counts * column**2)[levels].sum() for column in self._target.T])
+        within = (power - totals @ means**2) / max((totals - squares / totals).sum(), 1)
+        noise = np.outer(squares / totals**2, within.clip(min=1e-12))
+        centred = means - np.average(means, 0, totals)
+        signal = np.average(centred**2 - noise, 0, totals).clip(min=1e-6 * noise.min(axis=0))
+        trust = signal / (signal + noise)
+        rng = np.random.default_rng(int(counts @ np.arange(len(counts))))
+        return rng.normal(trust * centred, np.sqrt(trust * noise) * (1 - trust))
 
     def _sum(self, values: Array) -> Array:
         return np.bincount(self._numbers, values.repeat(len(self._levels.features)), self._size)

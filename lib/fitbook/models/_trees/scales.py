@@ -6,6 +6,7 @@ tree libraries are given ranks, and a response whose spread is about 1.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -27,7 +28,8 @@ class RankScale:
     places: Array
     #: The categories with more than two levels. Their ranks serve as codes.
     multi_level: Levels
-    cuts: list[Array]
+    #: Each feature's distinct values.
+    values: list[Array]
     #: Each feature's median rank, or NaN if it had missing values.
     medians: Array
 
@@ -38,18 +40,17 @@ class RankScale:
         levels = Levels.of(categories)
         places = LevelSorter(levels, X, target).places(weights)
         ranks = np.full(X.shape, np.nan, dtype=np.float32, order="F")
-        cuts, medians = [], []
+        distinct, medians = [], []
         for column, out in zip(levels.recode(X, places).T, ranks.T, strict=True):
             known = ~np.isnan(column)
             values, codes, counts = np.unique(
                 column[known], return_inverse=True, return_counts=True
             )
-            # Just short of halfway, so that a midpoint goes up however it was rounded.
-            cuts.append(np.maximum(values[:-1] + 0.499 * np.diff(values), values[:-1]))
+            distinct.append(values)
             medians.append(counts.cumsum().searchsorted(len(X) / 2) if known.all() else np.nan)
             out[known] = codes
         many = Levels.of({feature: size for feature, size in categories.items() if size > 2})
-        return cls(levels, places, many, cuts, np.array(medians, dtype=np.float32)), ranks
+        return cls(levels, places, many, distinct, np.array(medians, dtype=np.float32)), ranks
 
     def in_order(self, X: Array) -> Array:
         """The matrix with each level's code replaced by its place in the order."""
@@ -58,10 +59,25 @@ class RankScale:
     def apply(self, X: Array) -> Array:
         X = self.in_order(X)
         ranks = np.empty(X.shape, dtype=np.float32)
-        for j, cuts in enumerate(self.cuts):
+        for j, cuts in enumerate(self._cuts):
             ranks[:, j] = np.searchsorted(cuts, X[:, j])
         ranks[np.isnan(X)] = np.nan
         return ranks
+
+    @cached_property
+    def _cuts(self) -> list[Array]:
+        """Just short of halfway, so that a midpoint goes up however it was rounded."""
+        return [np.maximum(v[:-1] + 0.499 * np.diff(v), v[:-1]) for v in self.values]
+
+    def standardise(self, ranks: Array) -> Array:
+        """The values behind the ranks, from 0, with a spread near 1 and outliers drawn in."""
+        result = np.full(ranks.shape, np.nan)
+        for j, values in enumerate(self.values):
+            if (known := ~np.isnan(ranks[:, j]) & bool(len(values))).any():
+                centred = values - np.median(values)
+                scaled = 3 * np.arcsinh(centred / (4.5 * np.median(np.abs(centred)) or 1))
+                result[known, j] = (scaled - scaled[0])[ranks[known, j].astype(int)]
+        return result
 
 
 @dataclass(frozen=True)
