@@ -15,7 +15,7 @@ from public_tables import KEPT_ASIDE, TUNED_ON, public_table
 
 #: The defaults were chosen on the splits of seeds 1 to 3.
 SEEDS = (4, 5, 6)
-FOR_INTERVALS = [
+_AMOUNTS = [
     "Bikeshare",
     "diamonds",
     "ames",
@@ -75,7 +75,7 @@ def against_catboost() -> Iterator[list[str]]:
 def choice_of_score() -> Iterator[list[str]]:
     names = [name for name in TUNED_ON + KEPT_ASIDE if public_table(name).y.dtype.kind not in "if"]
     yield [f"Method, on {len(names)} tables", "Chosen by", "Error rate", "Brier", "Log loss"]
-    forests = {"tune_grid": {"nodesize": [1, 15, 60]}, "resampling": fb.OOB()}
+    forests = {"tune_grid": {"nodesize": [1, 15, 60], "ntree": [200]}, "resampling": fb.OOB()}
     options: dict[str, dict] = {"rpart": {}, "rf": forests, "gbm": {}}
     for method in options:
         losses = []
@@ -90,7 +90,7 @@ def choice_of_score() -> Iterator[list[str]]:
 
 def intervals() -> Iterator[list[str]]:
     yield ["Table", "Coverage", "By fifth", "One width, by fifth", "Width ÷ one width"]
-    for name in FOR_INTERVALS:
+    for name in _AMOUNTS:
         parts = []
         for train, test in _splits(name):
             fit = fb.train("y ~ .", train, "gbm")

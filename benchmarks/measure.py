@@ -18,7 +18,7 @@ from workloads import Work
 HERE = Path(__file__).parent
 ROUNDS = 3
 SECONDS_FOR_ROUNDS = 150
-PEER_CAP_SECONDS = 300
+PEER_CAP_SECONDS = 150
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def _megabytes(processes: list[psutil.Process]) -> float:
 def _once(side: str, works: list[Work], rscript: str, cap: float) -> Result:
     path = Path(works[0]["csv"]).with_name("works.json")
     path.write_text(json.dumps(works))
-    command = [sys.executable, str(HERE / "sides.py"), side]
+    command = [sys.executable, str(HERE / "sides.py")]
     if side == "caret":
         command = [rscript, str(HERE / "caret.R"), str(cpu_count())]
     child = psutil.Popen([*command, str(path)], stdout=subprocess.PIPE)

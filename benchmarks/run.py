@@ -1,4 +1,4 @@
-"""Times fitbook beside caret and GridSearchCV, and prints the tables of docs/benchmarks.md."""
+"""Times fitbook beside CatBoost, caret and the libraries beneath it, and prints the tables of docs/benchmarks.md."""
 
 from argparse import ArgumentParser
 from collections.abc import Callable, Iterator
@@ -14,7 +14,6 @@ from measure import Result, measure
 Row = list[str]
 Measure = Callable[..., list[Result]]
 FAMILIES = ("rpart", "treebag", "rf", "gbm")
-PEERS = ("caret", "GridSearchCV")
 SIDE_BY_SIDE = ["Work", "Peer", "fitbook (s)", "Peer (s)", "Speed-up", "Peak MB", "CV scores"]
 
 
@@ -56,16 +55,6 @@ def caret(folder: Path, run: Measure) -> Iterator[Row]:
     yield side_by_side("**all 14**, with `select`", "caret", together(ours), together(theirs))
 
 
-def grids(folder: Path, run: Measure) -> Iterator[Row]:
-    """Its boosting grids and forest tunings, against GridSearchCV."""
-    yield SIDE_BY_SIDE
-    for family in ("gbm", "rf"):
-        works = workloads.text_analyses(folder, family)
-        works = [work | {"importance": False} for work in works if "metric" not in work]
-        ours, theirs = run(("fitbook", works), ("GridSearchCV", works))
-        yield side_by_side(f"{len(works)} × {family}", "GridSearchCV", ours, theirs)
-
-
 def catboost(folder: Path, run: Measure) -> Iterator[Row]:
     """A plain call of "gbm", against one fit with CatBoost's defaults."""
     return defaults.against_catboost()
@@ -96,9 +85,8 @@ def unseen(folder: Path, run: Measure) -> Iterator[Row]:
     for table in workloads.UNSEEN:
         for family in (*FAMILIES, "linear"):
             works = [workloads.unseen(folder, table, family)]
-            ours, *others = run(*((side, works) for side in ("fitbook", *PEERS)), cap_peers=True)
-            for peer, theirs in zip(PEERS, others, strict=True):
-                yield side_by_side(f"{table}: {works[0]['method']}", peer, ours, theirs)
+            ours, theirs = run(("fitbook", works), ("caret", works), cap_peers=True)
+            yield side_by_side(f"{table}: {works[0]['method']}", "caret", ours, theirs)
 
 
 def single_calls(folder: Path, run: Measure) -> Iterator[Row]:
@@ -128,7 +116,6 @@ SECTIONS = {
         intervals,
         caret,
         ranger,
-        grids,
         unseen,
         out_of_bag,
         single_calls,

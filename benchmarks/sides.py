@@ -1,6 +1,6 @@
-"""Runs a list of searches with one Python library, and prints their times and scores.
+"""Runs a list of searches with fitbook, and prints their times and scores.
 
-Usage: python sides.py SIDE WORKS.json
+Usage: python sides.py WORKS.json
 """
 
 import json
@@ -14,14 +14,8 @@ from typing import Any
 
 import pandas as pd
 from sklearn import ensemble, linear_model, tree
-from sklearn.model_selection import GridSearchCV
 
 import fitbook as fb
-from fitbook._data.formula import parse
-from fitbook._resampling.resampling import Resampling
-from fitbook._search.grid import list_candidates
-from fitbook._search.problem import Problem
-from fitbook.models import METHODS
 from fitbook.models._trees import pruning
 from workloads import Work
 
@@ -68,32 +62,11 @@ def counterpart(method: str, params: dict, y: Any, *, classify: bool) -> Any:
     )  # fmt: skip
 
 
-def with_grid_search(work: Work, data: pd.DataFrame) -> Callable[[], float]:
-    # The grid, the folds and the dummies are made before the clock starts.
-    method = METHODS[work["method"]]
-    problem = Problem.read(method, parse("y ~ .", data), data, dummies=True)
-    y, classify = problem.response.values, bool(problem.response.labels)
-    grid = work.get("tune_grid"), work.get("tune_length")
-    models = [
-        counterpart(work["method"], params, y, classify=classify)
-        for params in list_candidates(method, problem.all_rows(), *grid, work["folds"])
-    ]
-    folds = Resampling.draw(fb.CV(work["folds"]), problem.response, None, work["seed"]).resamples
-    search = GridSearchCV(
-        models[0],
-        [{k: [v] for k, v in model.get_params(deep=False).items()} for model in models],
-        scoring="accuracy" if classify else "neg_root_mean_squared_error",
-        cv=[(fold.training_rows(len(y)), fold.held_out) for fold in folds],
-        n_jobs=-1,
-    )
-    return lambda: abs(search.fit(problem.matrix, y).best_score_)
-
-
-def main(side: str, path: str) -> None:
+def main(path: str) -> None:
     seconds, scores = 0.0, []
     for work in json.loads(Path(path).read_text()):
         data = pd.read_csv(work["csv"])
-        search = (with_fitbook if side == "fitbook" else with_grid_search)(work, data)
+        search = with_fitbook(work, data)
         start = perf_counter()
         scores.append(search())
         seconds += perf_counter() - start

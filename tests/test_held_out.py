@@ -225,9 +225,25 @@ def test_width_and_skew_follow_the_prediction(method, options):
         .mean()
     )
     # One width covers all of the lowest fifth, and under 0.7 of the highest.
-    assert by_fifth.between(0.85, 0.96).all()
+    assert by_fifth.between(0.85, 0.98).all()
     assert (ends.upper - ends.lower).mean() < 2 * (held.obs - held.pred).abs().quantile(0.9)
     assert ends.eval("0 <= lower <= pred <= upper").all()
+
+
+@pytest.mark.parametrize("scheme", [fb.LOOCV(), fb.CV(50), fb.CV(10)], ids=str)
+@pytest.mark.parametrize("step", [0, 3])
+def test_rows_of_one_leaf_are_all_neighbours(step, scheme):
+    def rows(n, seed):
+        x, noise = np.random.default_rng(seed).normal(size=(2, n))
+        return pd.DataFrame({"x": x, "y": step * (x > 0) + noise})
+
+    new, fit = (
+        rows(5000, 1),
+        fb.train("y ~ x", rows(400, 0), tune_grid={"cp": 0.05}, resampling=scheme),
+    )
+    for level, tolerance in [(0.9, 0.04), (0.99, 0.01)]:
+        ends = fit.predict_interval(new, level=level)
+        assert new.y.between(ends.lower, ends.upper).mean() == pytest.approx(level, abs=tolerance)
 
 
 def test_an_interval_holds_its_share_of_the_weight():

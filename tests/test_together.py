@@ -197,7 +197,7 @@ def test_a_deviance_as_the_metric(method):
 
 
 def test_a_metric_that_fails_says_why():
-    with pytest.raises(ValueError, match=r"maximize=False.*strictly positive"):
+    with pytest.raises(ValueError, match=r"strictly positive.*maximize=False"):
         fb.train("y ~ x", counts(), metric=sk.mean_poisson_deviance)
     with pytest.raises(ValueError, match=r"mean_poisson_deviance failed.*strictly positive"):
         fb.train("y ~ x", counts(), "lm", metric=sk.mean_poisson_deviance, maximize=False)
@@ -236,6 +236,15 @@ def test_a_skewed_predictor_is_not_separation(n_classes, seed):
 def test_separation_between_sets_of_classes_is_found():
     data = table(400).assign(y=lambda d: d.label + np.where(d.b < 20, " near", " far"))
     assert "Separation" in repr(fb.train("y ~ a + b", data, "glm", resampling=None))
+
+
+@pytest.mark.parametrize("options", [BY_GROUP, {"class_weight": "balanced"}], ids=str)
+def test_robust_errors_of_a_degenerate_logistic_fit(options):
+    data = table(300).assign(g=lambda d: d.index // 3, twice=lambda d: 2 * d.a)
+    with pytest.raises(ValueError, match="Rank-deficient"):
+        _ = fb.train("label ~ a + twice", data, "glm", **options).model.results
+    data.loc[data.group == "east", "label"] = "no"
+    assert fb.train("label ~ a + group", data, "glm", **options).model.results.pvalues.a < 0.001
 
 
 def test_a_dropped_direction_is_reported_and_warned_of():

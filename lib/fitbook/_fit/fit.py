@@ -278,8 +278,9 @@ class Fit(Report):
 
         For any other regression, and for ``"lm"`` with ``groups`` or a scikit-learn splitter, it
         spans this share of the errors of the `held_out` predictions nearest to the row's own: a
-        tenth of them, and at least 75. So its width and skew follow the prediction. Below 150
-        independent rows it moves towards one width. It assumes that new rows are like those.
+        tenth of them, and at least 75, or more at a high level. So its width and skew follow the
+        prediction, except that with few rows it moves towards one width. It stops at 0 if neither
+        the response nor the prediction is negative. It assumes that new rows are like those.
 
         Parameters
         ----------

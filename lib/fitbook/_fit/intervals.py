@@ -54,7 +54,8 @@ def predict_interval(
     errors = problem.response.values[rows] - held_out
     counts = np.ones(len(rows)) if cases is None else cases[rows]
     if has_precisions:
-        errors, counts = errors * np.sqrt(counts), np.ones(len(rows))
+        errors, precisions = errors * np.sqrt(counts / counts.mean()), precisions / counts.mean()
+        counts = np.ones(len(rows))
     clusters = rows if (groups := search.resampling.groups) is None else groups[rows]
     # Repeats, groups and weights make the errors worth fewer independent ones.
     misses = (np.abs(errors) > np.quantile(np.abs(errors), level)) - (1 - level)
@@ -62,9 +63,7 @@ def predict_interval(
     worth = counts.sum() ** 2 * np.mean(misses**2) / (totals @ totals)
     ends = _error_range(held_out, errors, counts, min(n, worth), level, predicted)
     ends = predicted[:, None] + ends / np.sqrt(precisions)[:, None]
-    if problem.response.values.min() >= 0:
-        # A response that was never negative is not expected to be.
-        ends[:, 0] = ends[:, 0].clip(min=np.minimum(predicted, 0))
+    ends[(ends < 0) & (predicted[:, None] >= 0) & (problem.response.values.min() >= 0)] = 0
     return np.column_stack([predicted, ends])
 
 
@@ -77,18 +76,21 @@ def _error_range(
         shares = np.clip(shares, 0, 1)
         return np.quantile(values[rows], shares, method="inverted_cdf", weights=weights[rows])
 
-    near = min(n, max(_FEWEST_NEIGHBOURS, n / 10))
+    fewest = max(_FEWEST_NEIGHBOURS, _FEWEST_NEIGHBOURS * 0.1 / (1 - level))
+    near = min(n, max(fewest, n / 10))
     starts = np.linspace(0, 1 - near / n, _WINDOWS)
     edges = quantiles(held_out, np.add.outer(starts, [0, near / n / 2, near / n]))
     # A new row counts as one more, so a little more than the level must be covered.
     covered = min(level * (near + 1) / near, 1)
     shares = np.add.outer((1 - covered) * _SHARES_BELOW, [0, covered])
-    windows = ((held_out >= low) & (held_out <= high) for low, _, high in edges)
+    # Within a leaf, holding a row out shifts its prediction against its error. So near ties count.
+    tie = 0.2 * quantiles(np.abs(errors), 0.5)
+    windows = ((held_out >= low - tie) & (held_out <= high + tie) for low, _, high in edges)
     ranges = np.array([quantiles(errors, shares, rows) for rows in windows])
     # The misses are divided between the two sides in the way that is narrowest overall.
     narrowest = ranges[:, np.diff(ranges).mean(axis=0).argmin()]
     local = np.column_stack([np.interp(predicted, edges[:, 1], end) for end in narrowest.T])
     # With too few rows for two windows, fall back towards one width.
     width = quantiles(np.abs(errors), level * (n + 1) / n)
-    trust = np.clip(n / _FEWEST_NEIGHBOURS - 1, 0, 1)
+    trust = np.clip(n / fewest - 1, 0, 1)
     return (trust * local + (1 - trust) * width * np.array([-1, 1])).clip([-np.inf, 0], [0, np.inf])

@@ -106,7 +106,7 @@ class CustomMetric:
                 for v in (y, wrong)
             )
         except ValueError as error:
-            raise ValueError(f"{request} {error}") from error
+            raise ValueError(f"{error} If it suits real predictions: {request}") from error
         if np.isnan(right_score - wrong_score) or np.isclose(right_score, wrong_score, atol=0):
             raise ValueError(request)
         return right_score > wrong_score

@@ -172,9 +172,8 @@ class Boosting(Method):
         rows, smallest = len(training.y), params["n_minobsinnode"]
         if rows < max(4 * smallest, 20):
             raise ValueError(
-                f"{rows} rows are too few to boost: a tree may see half of them, and a split "
-                f"needs two leaves of n_minobsinnode={smallest}. It takes {max(4 * smallest, 20)} "
-                "rows, or a lower n_minobsinnode in tune_grid."
+                f"{rows} rows are too few to boost. It takes 20, and four times n_minobsinnode "
+                f"(now {smallest}), since a tree may see half the rows and needs two leaves."
             )
         variant, many = params.get("variant", "classic"), data.rank_scale.multi_level
         settings = {

@@ -129,11 +129,13 @@ class LinearModel(Model):
         """
         training, basis, notes = self._training, self._basis, " ".join(self._notes())
         is_unsound = self._separated_rows > 0.9 * len(training.y)
-        if is_unsound or (len(training.labels) > 2 and notes):
+        # For classes, statsmodels inverts the Hessian in all but the plainest case.
+        is_singular = training.labels and self._context.covariance and len(basis.dropped)
+        if is_unsound or is_singular or (len(training.labels) > 2 and notes):
             raise ValueError(notes)
         origin = self._linear(np.zeros((1, len(basis.centre))))
         start = np.vstack([origin, self._slopes]) if basis.intercept else self._slopes
-        results = _inference.estimate(training, self._context, start)
+        results = _inference.estimate(training, self._context, start * (not self._separated_rows))
         stable = self._linear(training.X) * (-1 if self._context.positive == 0 else 1)
         raw = (results.model.exog @ np.asarray(results.params)).reshape(stable.shape)
         if training.labels:
@@ -182,9 +184,9 @@ def _least_squares(Z: Array, y: Array, weights: Array) -> Array:
 
 def _log_odds(Z: Array, y: Array, weights: Array) -> Array:
     """The maximum-likelihood coefficients, by Newton's method with no penalty."""
-    if (others := len(np.unique(y)) - 1) == 0:
+    if (others := len(np.unique(y)) - 1) == 0 or not Z.shape[1]:
         # A resample that lacks the rare class leaves no other class to give odds for.
-        return np.empty((Z.shape[1], 0))
+        return np.empty((Z.shape[1], others))
     model = LogisticRegression(C=np.inf, fit_intercept=False, solver="newton-cholesky", tol=1e-12)
     is_solved = False
     with warnings.catch_warnings(record=True, action="always") as caught:
