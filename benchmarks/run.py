@@ -1,4 +1,4 @@
-"""Times fitbook beside CatBoost, caret and the libraries beneath it, and prints the tables of docs/benchmarks.md."""
+"""Measures fitbook beside other libraries, and prints the tables of docs/benchmarks.md."""
 
 from argparse import ArgumentParser
 from collections.abc import Callable, Iterator

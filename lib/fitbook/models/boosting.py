@@ -34,13 +34,10 @@ _SETTINGS = {
     "cat_l2": 0,
     "bagging_freq": 1,
 }
-_PENALISED = {"lambda_l2": 1, "max_cat_to_onehot": 4}
 _VARIANTS: dict[str, dict[str, Any]] = {
-    # Each row is drawn by itself, so a tree sees about this share. At a half or less LightGBM
-    # would copy the rows for every tree, which takes a quarter longer.
-    "classic": {"bagging_fraction": 0.501},
-    "penalised": _PENALISED | {"bagging_fraction": 0.8, "feature_fraction_bynode": 0.5},
-    "linear": _PENALISED | {"extra_trees": True, "linear_tree": True, "linear_lambda": 3},
+    "classic": {},
+    "penalised": {"bagging_fraction": 0.8, "feature_fraction_bynode": 0.5},
+    "linear": {"extra_trees": True, "linear_tree": True, "linear_lambda": 3},
 }
 
 
@@ -183,15 +180,19 @@ class Boosting(Method):
             "learning_rate": params["shrinkage"],
             "min_data_in_leaf": smallest,
             # For a rare class, the sum of p(1 − p) in a leaf can be near 0. LightGBM divides its
-            # steps and its gains by that, so cap the steps and add 1 to the sum.
-            **({"max_delta_step": 4, "lambda_l2": 1} if n_classes else {}),
+            # steps and its gains by that, so add 1 to it, or the steps would diverge.
+            "lambda_l2": 1 if n_classes or variant != "classic" else 0,
             "seed": training.seed,
         }
-        if variant != "classic":
+        if variant == "classic":
+            # Each row is drawn by itself, so a tree sees about this share. At half the rows or
+            # fewer, LightGBM would copy them for every tree, which takes a quarter longer.
+            settings["bagging_fraction"] = (rows // 2 + 1.01) / rows
+        else:
             # The gain that a category finds by chance grows with its levels, so discount it.
             discounts = np.ones(data.ranks.shape[1])
             discounts[many.features] = np.minimum(1, 4 / np.diff(many.starts))
-            settings["feature_contri"] = discounts.tolist()
+            settings |= {"feature_contri": discounts.tolist(), "max_cat_to_onehot": 4}
         binned = training.once(_binned, is_linear=(is_linear := variant == "linear"))
         booster = _lightgbm().Booster(_SETTINGS | settings | _VARIANTS[variant], binned)
         for rounds in np.diff([0, *(one["n_trees"] for one in candidates)]):
