@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
@@ -83,7 +83,7 @@ class Search:
     def _score_out_of_bag(self, stages: list[Params]) -> Iterator[tuple[Params, Scores]]:
         largest: Any = self._fit(stages[-1])
         for params in stages:
-            bag = largest._first(params[str(self.problem.method.staged)])
+            bag = replace(largest, _trees=largest._trees[: params[str(self.problem.method.staged)]])
             rows, _, predicted = self.out_of_bag(bag)
             yield params, (scores := self.scorer(rows, [predicted]))
             if (merit := self.scorer.sign * scores[self.scorer.metric][0]) > self._best_bag[0]:

@@ -87,9 +87,6 @@ class Bag(Model):
     def __repr__(self) -> str:
         return f"{len(self._trees)} trees on bootstrap samples"
 
-    def _first(self, size: int) -> "Bag":
-        return replace(self, _trees=self._trees[:size])
-
     def _encode(self, X: Array) -> Array:
         return self._rank_scale.apply(X)
 
