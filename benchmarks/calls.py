@@ -91,7 +91,9 @@ def _awkward_shapes() -> Iterator[Pair]:
     ):
         towns, method = made_up(rows, 8), "glm" if classes else "lm"
         towns["x7"] = (towns.x7 * levels).astype(int).astype("category")
-        data = towns.assign(y=pd.qcut(towns.y, classes).astype(str)) if classes else towns
+        data = (
+            towns.assign(y=pd.qcut(towns.y, classes, [*"abcdefgh"[:classes]])) if classes else towns
+        )
         theirs = counterpart(method, {}, data.y, classify=bool(classes))
 
         def fit_dummies(data: pd.DataFrame = data, theirs: Any = theirs) -> None:

@@ -45,14 +45,14 @@ def check_text(name: Hashable, levels: Sequence[Any], counts: Array) -> None:
 
 def _is_number(texts: pd.Series) -> pd.Series:
     """Whether pandas reads a number, once currency signs and separators are gone."""
-    bare = texts.str.replace(r"[^\w+\-/:<>≤≥~–]", "", regex=True)
+    bare = texts.str.replace(r"[^\w+\-/:<>≤≥~–\[\]]", "", regex=True)
     return pd.to_numeric(bare, errors="coerce").notna()
 
 
 def _without_unit(texts: pd.Series) -> pd.Series:
     """Take off the ending that most of the values share, such as " kg"."""
     amounts = texts[~texts.str.match(rf"{_ORDINAL}\b")]
-    endings = amounts.str.extract(r"\d(\D+\d?)$", expand=False).value_counts()
+    endings = amounts.str.extract(r"\d([^\d\]]+\d?)$", expand=False).value_counts()
     is_shared = len(endings) and endings.iloc[0] > len(texts) / 2
     return texts.str.removesuffix(str(endings.index[0])) if is_shared else texts
 
