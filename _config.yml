@@ -35,9 +35,11 @@ sphinx:
       - sphinx_exercise
       - sphinx-mathjax-offline
       - book
+      - book_pages
       - book_search
       - exercise_folds
       - reader_notebooks
+      - side_by_side
     templates_path: [_ext/templates]
     mathjax3_config: {options: {menuOptions: {settings: {inTabOrder: false}}}}
     # Inline execution is what lets {eval} put computed numbers in the prose.

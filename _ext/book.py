@@ -6,16 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from docutils import nodes
-from joblib import cpu_count
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
-from fitbook.claims import STRICT
-
 # What a chapter's results depend on, besides its own text.
 INPUTS = ("lib/fitbook/**/*.py", "lib/fitbook/**/*.mplstyle", "data/**/*.*", "pyproject.toml")
-# More than a small machine has cores, so that none idles while the slowest pages finish.
-_KERNELS = 4
 PDF = "from-lines-to-forests.pdf"
 
 
@@ -42,23 +37,10 @@ def offer_printing(_app: Sphinx, _page: str, _template: str, context: dict, _doc
     for group in context.get("header_buttons", []):
         if group.get("label") == "download-buttons":
             group["tooltip"] = "Download or print"
-            printing = group["buttons"][-1]
+            (printing,) = (b for b in group["buttons"] if b["label"] == "download-pdf-button")
             printing |= {"text": "Print this page", "icon": "fas fa-print", "tooltip": None}
             whole = {"type": "link", "url": context["pathto"](PDF, 1), "icon": "fas fa-file-pdf"}
             group["buttons"].append(whole | {"text": "Whole book (PDF)"})
-
-
-def share_cores(_app: Sphinx, _env: Any, pages: list[str]) -> None:
-    """Threads that compete for a core waste time, so each kernel gets only its share."""
-    share = max(1, cpu_count() // min(max(len(pages), 1), _KERNELS))
-    os.environ["LOKY_MAX_CPU_COUNT"] = os.environ["OMP_NUM_THREADS"] = str(share)
-
-
-def allow_parallel(app: Sphinx, _config: Config) -> None:
-    """These keep nothing from reading a page, but do not say so."""
-    for name in ("sphinx-mathjax-offline", "sphinx_multitoc_numbering", "sphinx_jupyterbook_latex"):
-        app.setup_extension(name)
-        app.extensions[name].parallel_read_safe = True
 
 
 def link_repository(_app: Sphinx, config: Config) -> None:
@@ -75,12 +57,11 @@ def link_repository(_app: Sphinx, config: Config) -> None:
 def setup(app: Sphinx) -> dict[str, bool]:
     # The kernels inherit these: no progress bar ends up in a page, and a false claim stops it.
     os.environ["TQDM_DISABLE"] = "1"
+    # Only now, since tqdm reads its variable as it is imported.
+    from fitbook.claims import STRICT
+
     os.environ[STRICT] = "1"
-    # Chapters run side by side, for which Jupyter Book has no option.
-    app.parallel = max(app.parallel, _KERNELS)
     app.connect("config-inited", link_repository)
-    app.connect("config-inited", allow_parallel)
-    app.connect("env-before-read-docs", share_cores)
     app.connect("doctree-read", depend_on_inputs)
     app.connect("doctree-read", use_minus_signs)
     # After the theme has made its buttons, at 501.

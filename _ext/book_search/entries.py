@@ -11,6 +11,8 @@ from sphinx.application import Sphinx
 from sphinx_design.dropdown import dropdown_main
 from sphinx_exercise.nodes import solution_node
 
+from book_pages import chapter_number, numbered, reading_order, resolved
+
 #: Sections that name many things and teach none.
 _REVIEWS = {"Summary", "Check yourself", "Exercises"}
 _OWN_ENTRY = (nodes.section, addnodes.glossary, addnodes.desc)
@@ -100,18 +102,19 @@ def _terms(doctree: nodes.document, url: str, page: str) -> Iterator[tuple[Entry
 
 
 def entries(app: Sphinx) -> list[Entry]:
-    root, found, taught = app.config.root_doc, {}, []
-    for name in [root, *app.env.toctree_includes.get(root, [])]:
-        doctree, url = app.env.get_and_resolve_doctree(name, app.builder), f"{name}.html"
-        number = app.env.toc_secnumbers.get(name, {}).get("", ())
-        page = "".join(f"{part}. " for part in number) + app.env.titles[name].astext()
+    found, taught = {}, []
+    for name in reading_order(app):
+        doctree, url = resolved(app, name), f"{name}.html"
+        page = numbered(app, name, app.env.titles[name].astext())
         terms = list(_terms(doctree, url, page))
         taught += terms
-        sections = _sections(doctree, url, page, chapter=bool(number))
+        sections = _sections(doctree, url, page, chapter=bool(chapter_number(app, name)))
         for entry in [*sections, *_objects(doctree, url, page), *(term for term, _ in terms)]:
             found[entry.url] = entry
     # An English name leads to the lesson and then to the glossary, and a Korean one the other way.
     for term, lesson in taught:
+        if lesson not in found:
+            raise ValueError(f"The glossary's “{term.title}” must end with a link to a section.")
         found[lesson].names += term.second_names
         found[lesson].second_names += term.names
     return list(found.values())

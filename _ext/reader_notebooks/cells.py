@@ -12,6 +12,7 @@ from nbformat import NotebookNode
 from sphinx.application import Sphinx
 from sphinx_exercise.nodes import exercise_enumerable_node, solution_node
 
+from book_pages import numbered, resolved
 from reader_notebooks.markdown import QUOTED, Markdown, anchors, folded, is_fold
 from reader_notebooks.set_up import set_up_cell
 
@@ -51,9 +52,9 @@ class Page(Markdown):
     def parts(self, parent: nodes.Node, depth: int = 0) -> Iterator[Part]:
         for node in parent.children:
             if isinstance(node, nodes.section):
-                number = self.app.env.toc_secnumbers.get(self.page, {}).get("", ())
-                prefix = "".join(f"{part}. " for part in number if not depth)
-                yield self._heading(node, depth + 1, prefix + self.inlines(node[0]))
+                title = self.inlines(node[0])
+                title = title if depth else numbered(self.app, self.page, title)
+                yield self._heading(node, depth + 1, title)
                 if not depth and self.has_code:
                     yield nb.new_markdown_cell(_HOW_TO_USE)
                 yield from self.parts(node, depth + 1)
@@ -110,17 +111,13 @@ def _printed(output: nodes.Node) -> str:
     return f"*Output:*\n\n```text\n{text}\n```"
 
 
-def _resolved(app: Sphinx, page: str) -> nodes.document:
-    return app.env.get_and_resolve_doctree(page, app.builder)
-
-
 def _quotations(app: Sphinx, text: Page) -> Iterator[Part]:
     """The glossary's entries and the references that a page links to, each with a way back."""
     for page, title in QUOTED.items():
         if not any(source == page for source, _ in text.uses):
             continue
         yield nb.new_markdown_cell(f"## {title}")
-        for entry in _resolved(app, page).findall(_is_entry):
+        for entry in resolved(app, page).findall(_is_entry):
             names = [name for node in entry.findall(nodes.Element) for name in node["ids"]]
             uses = [use for name in names for use in text.uses.get((page, name), {}).items()]
             if ways := "; ".join(f"[{section}](#{place})" for section, place in uses):
@@ -137,7 +134,7 @@ def _is_entry(node: nodes.Node) -> bool:
 def notebook(app: Sphinx, page: str) -> NotebookNode:
     text = Page(app, page)
     cells = [set_up_cell(app, page)] if text.has_code else []
-    parts = [part for part in text.parts(_resolved(app, page)) if part]
+    parts = [part for part in text.parts(resolved(app, page)) if part]
     for is_text, group in groupby([*parts, *_quotations(app, text)], lambda p: isinstance(p, str)):
         run: list[Any] = list(group)
         cells += [nb.new_markdown_cell("\n\n".join(run))] if is_text else run

@@ -16,8 +16,13 @@ def link_by_cell(notebooks: dict[str, NotebookNode]) -> None:
         for cell in notebook.cells
         for place in _PLACE.findall(cell.source)
     }
+
+    def to_cell(link: re.Match[str]) -> str:
+        name, place = link.groups()
+        if (name, place) not in cells:
+            raise ValueError(f"{name} has no place “{place}”. Link to a heading or a figure.")
+        return f"]({name}#cell-id={cells[name, place]})"
+
     for notebook in notebooks.values():
         for cell in notebook.cells:
-            cell.source = _LINK.sub(
-                lambda link: f"]({link[1]}#cell-id={cells[link[1], link[2]]})", cell.source
-            )
+            cell.source = _LINK.sub(to_cell, cell.source)
