@@ -12,7 +12,7 @@ from nbformat import NotebookNode
 from sphinx.application import Sphinx
 from sphinx_exercise.nodes import exercise_enumerable_node, solution_node
 
-from book_pages import numbered, resolved
+from book_pages import numbered, resolved, unresolved
 from reader_notebooks.markdown import QUOTED, Markdown, anchors, folded, is_fold
 from reader_notebooks.set_up import set_up_cell
 
@@ -41,8 +41,8 @@ class Page(Markdown):
         text = Path(app.env.doc2path(page)).read_text(encoding="utf-8")
         self._source = read_myst_markdown_notebook(text).cells
         # Resolving a page keeps only the HTML of an output, and a notebook's text wants the plain.
-        unresolved = _marked("cell_code", app.env.get_doctree(page))
-        self._executed = {node["cell_index"]: node for node in unresolved}
+        cells = _marked("cell_code", unresolved(app.env, page))
+        self._executed = {node["cell_index"]: node for node in cells}
         self._exercise = "the project"
         self.has_code = any(
             cell.cell_type == "code" and "remove-input" not in cell.metadata.get("tags", [])

@@ -9,6 +9,7 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -102,9 +103,10 @@ def slider(
 
 def _as_data_url(drawn: Figure | Axes) -> str:
     figure: Any = drawn.get_figure(root=True)
-    full, small = BytesIO(), BytesIO()
-    figure.savefig(full, format="tiff")
+    # savefig would draw the figure twice: once for the layout, and once for the pixels.
+    pixels, size = FigureCanvasAgg(figure).print_to_buffer()
     plt.close(figure)
+    full, small = Image.frombytes("RGBA", size, pixels).convert("RGB"), BytesIO()
     # A palette makes a frame about a third of the size, with no visible loss in a plot.
-    Image.open(full).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(small, "png")
+    full.quantize(256, Image.Quantize.MAXCOVERAGE).save(small, "png")
     return f"data:image/png;base64,{b64encode(small.getvalue()).decode()}"
