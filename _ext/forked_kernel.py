@@ -15,6 +15,7 @@ from typing import Any
 from jupyter_client.provisioning import KernelProvisionerFactory, LocalProvisioner
 from threadpoolctl import threadpool_limits
 
+_INLINE = "module://matplotlib_inline.backend_inline"
 _LIBRARIES = (
     "fitbook.plot",
     "ipykernel.kernelapp",
@@ -26,27 +27,27 @@ _LIBRARIES = (
 )
 
 
-def prepare() -> None:
+def prepare(threads: int) -> None:
     """Import the libraries here, and have Jupyter fork the kernels from now on."""
     # The system libraries of macOS do not survive a fork.
     if sys.platform == "linux":
         for name in _LIBRARIES:
             import_module(name)
+        # The libraries have read the environment already, so they must be told.
+        import_module("matplotlib").rcParams["backend"] = _INLINE
+        threadpool_limits(threads)
         # A collection would touch every object, and so copy the memory that the kernels share.
         gc.freeze()
+        gc.set_threshold(50_000)
         factory = KernelProvisionerFactory
         factory.provisioners["forked"] = EntryPoint("forked", f"{__name__}:Forked", "")
         os.environ[factory.default_provisioner_name_env] = "forked"
 
 
 def _run_kernel(connection_file: str, folder: str, reader: int) -> None:
-    import matplotlib
     from ipykernel.kernelapp import IPKernelApp
 
     os.chdir(folder)
-    # The libraries have read the environment already, so they must be told.
-    matplotlib.rcParams["backend"] = "module://matplotlib_inline.backend_inline"
-    threadpool_limits(int(os.environ["OMP_NUM_THREADS"]))
     IPKernelApp.launch_instance(["-f", connection_file], parent_handle=reader)
 
 

@@ -35,10 +35,12 @@ def queue_pages(app: Sphinx, env: BuildEnvironment, pages: list[str]) -> None:
     if not parallel_available or len(pages) <= _FEW_PAGES:
         return
     pages.sort(key=lambda page: (page not in _SLOWEST, -Path(env.doc2path(page)).stat().st_size))
-    kernels = min(cpu_count(), _MOST_KERNELS)
+    # One more than the cores, since a kernel often waits for its page's reader.
+    kernels = min(cpu_count() + 1, _MOST_KERNELS)
     # Threads that compete for a core waste time, so each kernel gets only its share.
-    os.environ["LOKY_MAX_CPU_COUNT"] = os.environ["OMP_NUM_THREADS"] = str(cpu_count() // kernels)
-    forked_kernel.prepare()
+    threads = max(1, cpu_count() // kernels)
+    os.environ["LOKY_MAX_CPU_COUNT"] = os.environ["OMP_NUM_THREADS"] = str(threads)
+    forked_kernel.prepare(threads)
     turns = multiprocessing.get_context("fork").Semaphore(kernels)
 
     def stop_queueing(*_: Any) -> None:
