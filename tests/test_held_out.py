@@ -54,6 +54,26 @@ def test_held_out_is_cross_val_predict(scheme):
     assert_allclose(fb.train("y ~ a + b", data, "lm", resampling=scheme).held_out().pred, expected)
 
 
+def test_a_lone_candidate_is_fitted_once_to_each_fold():
+    sizes = []
+
+    class Counting(LinearRegression):
+        def fit(self, X, y):
+            sizes.append(len(y))
+            return super().fit(X, y)
+
+    fit = fb.train("y ~ a + b", table(40), Counting(), resampling=KFold(4), n_jobs=1)
+    assert len(fit.held_out()) == 40
+    assert sizes == [30, 30, 30, 30, 40]
+
+
+def test_a_search_that_grows_from_one_candidate_holds_out_its_winner():
+    fit = fb.train("label ~ a", table(200), "rf", resampling=fb.CV(2))
+    assert fit.results.mtry.nunique() == 1 < len(fit.results)
+    for number, part in fit.held_out().groupby("resample"):
+        assert_allclose(rescore(part, fit), fit.resample_scores.loc[number], rtol=1e-12)
+
+
 def test_a_random_estimator_is_reproduced():
     fit = fb.train("y ~ .", only("y"), ExtraTreesRegressor(3), resampling=fb.CV(3))
     rmse = [rescore(part, fit).RMSE for _, part in fit.held_out().groupby("resample")]

@@ -329,7 +329,7 @@ class Fit(Report):
     def held_out(self) -> pd.DataFrame:
         """List the chosen candidate's prediction for every row that a resample held out.
 
-        The first call refits that candidate to each resample. The predictions are exactly those
+        The first call may refit that candidate to each resample. The predictions are exactly those
         behind `resample_scores`. A row comes as often as it was held out, which with
         `Bootstrap` or a splitter may be never.
 

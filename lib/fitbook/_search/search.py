@@ -72,6 +72,11 @@ class Search:
         stages = [[candidates[at] for at in group] for group in groups]
         if self.resampling.is_out_of_bag:
             return chain.from_iterable(map(self._score_out_of_bag, stages))
+        self._held_out.clear()
+        # A lone candidate keeps its predictions, if they are few and quick to score here.
+        are_few = sum(map(len, self.resampling.scored_parts)) <= self.problem.n
+        if len(candidates) == 1 and not self.scores and are_few and not self.scorer.custom:
+            return iter([(candidates[0], self._score_held_out(0, None, self.scorer))])
         jobs: Any = [partial(predict_stages, group) for group in stages]
         results = run_on_resamples(self.problem, self.resampling, jobs, self.scorer)
         return (
@@ -162,9 +167,11 @@ class Search:
         self.resampling.check_holds_out("scores")
         if threshold is None:
             return pd.DataFrame({name: table[position] for name, table in self.scores.items()})
-        score, parts = scorer or self.scorer, self._in_parts(position)
-        scores = (score(rows, [predicted.at(threshold)]) for rows, predicted in parts)
-        return pd.concat(map(pd.DataFrame, scores), ignore_index=True)
+        return pd.DataFrame(self._score_held_out(position, threshold, scorer or self.scorer))
+
+    def _score_held_out(self, position: int, threshold: Threshold | None, score: Scorer) -> Scores:
+        parts = [score(rows, [one.at(threshold)]) for rows, one in self._in_parts(position)]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     @property
     def varied(self) -> list[str]:
