@@ -14,6 +14,8 @@ settings.load_profile("seeded")
 
 
 def pytest_collection_modifyitems(items):
+    # The longest start first, so that no core is left to finish one alone.
+    items.sort(key=lambda item: item.path.name != "test_install.py")
     for item in items:
         if item.get_closest_marker("slow") or item.get_closest_marker("book"):
             item.add_marker(pytest.mark.timeout(900))

@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 _INLINE = "module://matplotlib_inline.backend_inline"
 _LIBRARIES = (
     "fitbook.plot",
+    "ipykernel.debugger",
     "ipykernel.kernelapp",
     "ISLP",
     "lightgbm",
@@ -31,6 +32,8 @@ def prepare(threads: int) -> None:
     """Import the libraries here, and have Jupyter fork the kernels from now on."""
     # The system libraries of macOS do not survive a fork.
     if sys.platform == "linux":
+        # The kernel's debugger is never used, so it need not warn of its limits.
+        os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"
         for name in _LIBRARIES:
             import_module(name)
         # The libraries have read the environment already, so they must be told.
@@ -38,7 +41,6 @@ def prepare(threads: int) -> None:
         threadpool_limits(threads)
         # A collection would touch every object, and so copy the memory that the kernels share.
         gc.freeze()
-        gc.set_threshold(50_000)
         factory = KernelProvisionerFactory
         factory.provisioners["forked"] = EntryPoint("forked", f"{__name__}:Forked", "")
         os.environ[factory.default_provisioner_name_env] = "forked"

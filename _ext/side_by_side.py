@@ -1,11 +1,16 @@
 """Runs the chapters side by side, for which Jupyter Book has no option."""
 
+import gc
 import multiprocessing
 import os
+from collections.abc import Callable
+from functools import partial
+from multiprocessing.synchronize import Semaphore
 from pathlib import Path
 from typing import Any
 
 from joblib import cpu_count
+from myst_nb.core.execute import ExecutionError
 from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
@@ -27,10 +32,19 @@ def allow_parallel(app: Sphinx, _config: Config) -> None:
         app.extensions[name].parallel_read_safe = True
 
 
+def _read_in_turn(read: Callable[..., None], turns: Semaphore, page: str, **options: Any) -> None:
+    with turns:
+        try:
+            read(page, **options)
+        except ExecutionError as error:
+            # Sphinx prints only the last error of another process, which would name only the page.
+            raise ExecutionError(f"{error}\n{error.__cause__}") from None
+
+
 def queue_pages(app: Sphinx, env: BuildEnvironment, pages: list[str]) -> None:
     """Give each page a process, which waits for a free core.
 
-    With fewer processes Sphinx would deal out the pages in advance, however long they take.
+    With fewer processes Sphinx would deal out the pages in advance, however long each takes.
     """
     if not parallel_available or len(pages) <= _FEW_PAGES:
         return
@@ -42,17 +56,15 @@ def queue_pages(app: Sphinx, env: BuildEnvironment, pages: list[str]) -> None:
     os.environ["LOKY_MAX_CPU_COUNT"] = os.environ["OMP_NUM_THREADS"] = str(threads)
     forked_kernel.prepare(threads)
     turns = multiprocessing.get_context("fork").Semaphore(kernels)
-
-    def stop_queueing(*_: Any) -> None:
-        app.parallel = kernels
-
+    vars(app.builder)["read_doc"] = partial(_read_in_turn, app.builder.read_doc, turns)
     app.parallel = len(pages)
-    app.connect("source-read", lambda *_: turns.acquire())
-    app.connect("doctree-read", lambda *_: turns.release())
-    app.connect("env-updated", stop_queueing)
+    # Writing needs no queue.
+    app.connect("env-updated", lambda *_: setattr(app, "parallel", kernels))
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("config-inited", allow_parallel)
     app.connect("env-before-read-docs", queue_pages)
+    # Python would otherwise spend seconds looking for garbage among the pages as it exits.
+    app.connect("build-finished", lambda *_: gc.freeze(), priority=900)
     return {"parallel_read_safe": True}

@@ -12,11 +12,13 @@ _PYTHONS = {
     "newest": (ROOT / ".python-version").read_text().strip(),
 }
 ENDS = list(_PYTHONS)
+#: With this empty, each module is compiled once, and only if it is used.
+KEEP_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}
 
 
 def install(python, *arguments, cwd=ROOT):
     """The date overrides the one at which the book's own versions are fixed."""
-    options = ["--quiet", "--compile-bytecode", "--python", python, "--exclude-newer", "2999-01-01"]
+    options = ["--quiet", "--python", python, "--exclude-newer", "2999-01-01"]
     subprocess.run(["uv", "pip", "install", *options, *arguments], cwd=cwd, check=True)
 
 

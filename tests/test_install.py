@@ -24,6 +24,7 @@ print(len(fit.predict(fb.load("Hitters"))))
 
 def run(*command, cwd):
     environment = {key: value for key, value in os.environ.items() if key != "VIRTUAL_ENV"}
+    environment |= environments.KEEP_BYTECODE
     return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
 
 
@@ -50,8 +51,9 @@ def test_the_library_passes_its_tests_at_either_end_of_its_versions(end, tmp_pat
     quiet = ["-Wignore::DeprecationWarning"] if end == "oldest" else []
     # The chapters' code is tried at both ends by running the notebooks.
     ignored = ["--ignore=tests/book", "--ignore=tests/chapters", "--ignore=tests/chapter_code.py"]
-    # The pairs of options take long, and are about our own logic.
-    ignored += ["--ignore=tests/built_book.py", "--ignore=tests/test_pairs.py"]
+    ignored += ["--ignore=tests/built_book.py"]
+    # These take long, and are about our own logic and choices.
+    ignored += ["--ignore=tests/test_pairs.py", "--ignore=tests/test_defaults.py"]
     succeed(python, "-m", "pytest", "-q", *ignored, *quiet, cwd=ROOT)
 
 

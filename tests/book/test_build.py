@@ -1,14 +1,18 @@
-"""The book's set-up, tried on a book of two tiny chapters."""
+"""The book's set-up, tried on a book of tiny chapters."""
 
 import re
 import shutil
 import subprocess
 
 import pytest
+import yaml
+from bs4 import BeautifulSoup
 
 from built_book import ROOT, source
 
 pytestmark = pytest.mark.book
+#: Enough chapters to run side by side.
+MANY = "abcdef"
 
 
 @pytest.fixture
@@ -19,15 +23,19 @@ def book(tmp_path):
     for folder in ("chapters", "data", "lib/fitbook"):
         (tmp_path / folder).mkdir(parents=True)
     (tmp_path / "lib" / "fitbook" / "fit.py").touch()
-    header = source("chapters/welcome").partition("\n---\n")[0]
-    for name in "ab":
-        text = f"{header}\n---\n# {name}\n\n```{{code-cell}} ipython3\n1 + 1\n```\n"
-        (tmp_path / "chapters" / f"{name}.md").write_text(text)
-    toc = (
-        "format: jb-book\nroot: chapters/a\noptions: {numbered: 1}\nchapters: [{file: chapters/b}]"
-    )
-    (tmp_path / "_toc.yml").write_text(toc)
+    write_chapters(tmp_path, {"a": "1 + 1", "b": "1 + 1"})
     return tmp_path
+
+
+def write_chapters(book, codes):
+    header = source("chapters/welcome").partition("\n---\n")[0]
+    for name, code in codes.items():
+        text = f"{header}\n---\n# {name}\n\n```{{code-cell}} ipython3\n{code}\n```\n"
+        (book / "chapters" / f"{name}.md").write_text(text)
+    root, *others = (f"chapters/{name}" for name in codes)
+    chapters = [{"file": name} for name in others]
+    toc = {"format": "jb-book", "root": root, "options": {"numbered": 1}, "chapters": chapters}
+    (book / "_toc.yml").write_text(yaml.safe_dump(toc))
 
 
 def try_to_build(book, address=""):
@@ -51,13 +59,49 @@ def test_only_stale_chapters_run_again(book):
     assert build(book) == ["a", "b"]
 
 
-def test_a_false_claim_fails_the_build_with_its_sentence(book):
-    check = 'from fitbook.claims import claim\nwith claim("Two is odd."):\n    assert 2 % 2'
-    path = book / "chapters" / "b.md"
-    path.write_text(path.read_text().replace("1 + 1", check))
+FALSE_CLAIM = 'from fitbook.claims import claim\nwith claim("Two is odd."):\n    assert 2 % 2'
+
+
+@pytest.mark.parametrize(
+    ("names", "code", "message"),
+    [
+        ("ab", FALSE_CLAIM, "This claim of the text is false: Two is odd."),
+        (MANY, FALSE_CLAIM, "This claim of the text is false: Two is odd."),
+        (MANY, "import numpy as np\nnp.log(0)", "stderr was found in the cell outputs"),
+        (MANY, "import os\nos._exit(1)", "Kernel died"),
+    ],
+    ids=["claim", "claim side by side", "warning", "crash"],
+)
+def test_a_faulty_chapter_fails_the_build_with_the_reason(book, names, code, message):
+    write_chapters(book, dict.fromkeys(names, "1 + 1") | {"b": code})
     done = try_to_build(book)
     assert done.returncode != 0
-    assert "This claim of the text is false: Two is odd." in done.stdout + done.stderr
+    assert message in done.stdout + done.stderr
+
+
+def test_a_chapter_is_the_same_beside_others_as_alone(book):
+    code = """\
+import time
+import matplotlib.pyplot as plt
+import fitbook as fb
+from fitbook._support.progress import progress
+assert not hasattr(fb, "seen") and plt.rcParams["axes.spines.top"]
+fb.seen = True
+fb.plot.use_style()
+with progress(1) as count:
+    time.sleep(2.1)  # long enough for a progress bar
+    count()
+fb.plot.tree(fb.train("medv ~ .", fb.load("Boston").head(60)))
+plt.show()"""
+    write_chapters(book, dict.fromkeys(MANY, code))
+    assert build(book) == list(MANY)
+    page = book / "_build" / "html" / "chapters" / "b.html"
+    beside = BeautifulSoup(page.read_text(), "html.parser").article
+    (book / "chapters" / "b.md").touch()
+    assert build(book) == ["b"]
+    # An image is named by a hash of its content.
+    assert beside.select_one(".cell_output img")
+    assert BeautifulSoup(page.read_text(), "html.parser").article == beside
 
 
 def test_the_buttons_lead_to_the_notebook_once_there_is_an_address(book):

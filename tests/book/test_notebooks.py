@@ -107,7 +107,8 @@ def kernels(tmp_path_factory):
         spec = home / "kernels" / end / "kernel.json"
         spec.parent.mkdir(parents=True)
         argv = [str(python), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-        spec.write_text(json.dumps({"argv": argv, "display_name": end, "language": "python"}))
+        kernel = {"argv": argv, "display_name": end, "language": "python"}
+        spec.write_text(json.dumps(kernel | {"env": environments.KEEP_BYTECODE}))
     return home
 
 
