@@ -1,4 +1,4 @@
-"""The book's own Sphinx extension: stale pages, strict claims and buttons."""
+"""The book's own Sphinx extension: stale pages, strict claims, typography and buttons."""
 
 import os
 import re
@@ -30,6 +30,16 @@ def use_minus_signs(_app: Sphinx, doctree: Any) -> None:
     for quoted in doctree.findall(nodes.inline):
         if "output" in quoted["classes"]:
             quoted[:] = [nodes.Text(re.sub(r"(?<!\w)-(?=\d)", "−", quoted.astext()))]
+
+
+def tie_to_maths(_app: Sphinx, doctree: Any) -> None:
+    """A browser would start a line with the comma, or the "th", that follows a formula."""
+    for formula in list(doctree.findall(nodes.math)):
+        parent, at = formula.parent, formula.parent.index(formula)
+        after = parent.children[at + 1 : at + 2]
+        if after and isinstance(after[0], nodes.Text) and (end := re.match(r"\S+", after[0])):
+            tied = nodes.inline("", "", formula.deepcopy(), nodes.Text(end[0]), classes=["tied"])
+            parent[at : at + 2] = [tied, nodes.Text(after[0][end.end() :])]
 
 
 def offer_printing(_app: Sphinx, _page: str, _template: str, context: dict, _doctree: Any) -> None:
@@ -64,6 +74,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("config-inited", link_repository)
     app.connect("doctree-read", depend_on_inputs)
     app.connect("doctree-read", use_minus_signs)
+    app.connect("doctree-read", tie_to_maths)
     # After the theme has made its buttons, at 501.
     app.connect("html-page-context", offer_printing, priority=600)
     return {"parallel_read_safe": True}
