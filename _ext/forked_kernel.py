@@ -41,6 +41,8 @@ def prepare(threads: int) -> None:
         threadpool_limits(threads)
         # A collection would touch every object, and so copy the memory that the kernels share.
         gc.freeze()
+        # Pages and figures have so many objects that collections would be too frequent.
+        gc.set_threshold(50_000)
         factory = KernelProvisionerFactory
         factory.provisioners["forked"] = EntryPoint("forked", f"{__name__}:Forked", "")
         os.environ[factory.default_provisioner_name_env] = "forked"

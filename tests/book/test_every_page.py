@@ -61,6 +61,19 @@ def test_a_page_loads_typesets_and_fits_a_phone(page):
     assert page.eval_on_selector_all("article :is(img, input, figcaption, h1, h2)", too_wide) == 0
 
 
+def test_no_line_starts_with_the_punctuation_after_a_formula(page):
+    on_a_phone(page)
+    stranded = """formulas => formulas.filter(formula => {
+        const text = formula.nextSibling;
+        if (!/^[,.;:]/.test(text?.nodeValue ?? "")) return false;
+        const mark = new Range();
+        mark.setStart(text, 0);
+        mark.setEnd(text, 1);
+        return mark.getBoundingClientRect().left < formula.getBoundingClientRect().right - 2;
+    }).map(formula => formula.closest("p").innerText)"""
+    assert page.eval_on_selector_all("article span.math", stranded) == []
+
+
 def test_each_slider_changes_its_figure_from_the_keyboard(page, name):
     applies_if("plot.slider(" in source(name))
     sliders = page.locator(".fitbook-slider").all()
