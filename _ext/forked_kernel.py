@@ -5,7 +5,6 @@ Each is forked from the process that reads its page, so it has seen no other pag
 
 import gc
 import os
-import sys
 from importlib import import_module
 from importlib.metadata import EntryPoint
 from multiprocessing.context import ForkProcess
@@ -30,22 +29,20 @@ _LIBRARIES = (
 
 def prepare(threads: int) -> None:
     """Import the libraries here, and have Jupyter fork the kernels from now on."""
-    # The system libraries of macOS do not survive a fork.
-    if sys.platform == "linux":
-        # The kernel's debugger is never used, so it need not warn of its limits.
-        os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"
-        for name in _LIBRARIES:
-            import_module(name)
-        # The libraries have read the environment already, so they must be told.
-        import_module("matplotlib").rcParams["backend"] = _INLINE
-        threadpool_limits(threads)
-        # A collection would touch every object, and so copy the memory that the kernels share.
-        gc.freeze()
-        # Pages and figures have so many objects that collections would be too frequent.
-        gc.set_threshold(50_000)
-        factory = KernelProvisionerFactory
-        factory.provisioners["forked"] = EntryPoint("forked", f"{__name__}:Forked", "")
-        os.environ[factory.default_provisioner_name_env] = "forked"
+    # The kernel's debugger is never used, so it need not warn of its limits.
+    os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"
+    for name in _LIBRARIES:
+        import_module(name)
+    # The libraries have read the environment already, so they must be told.
+    import_module("matplotlib").rcParams["backend"] = _INLINE
+    threadpool_limits(threads)
+    # A collection would touch every object, and so copy the memory that the kernels share.
+    gc.freeze()
+    # Pages and figures have so many objects that collections would be too frequent.
+    gc.set_threshold(50_000)
+    factory = KernelProvisionerFactory
+    factory.provisioners["forked"] = EntryPoint("forked", f"{__name__}:Forked", "")
+    os.environ[factory.default_provisioner_name_env] = "forked"
 
 
 def _run_kernel(connection_file: str, folder: str, reader: int) -> None:

@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 import os
+import sys
 from collections.abc import Callable
 from functools import partial
 from multiprocessing.synchronize import Semaphore
@@ -15,8 +16,6 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
 from sphinx.util.parallel import parallel_available
-
-import forked_kernel
 
 _MOST_KERNELS = 4
 #: Sphinx reads up to this many pages one by one, in its own process.
@@ -54,7 +53,11 @@ def queue_pages(app: Sphinx, env: BuildEnvironment, pages: list[str]) -> None:
     # Threads that compete for a core waste time, so each kernel gets only its share.
     threads = max(1, cpu_count() // kernels)
     os.environ["LOKY_MAX_CPU_COUNT"] = os.environ["OMP_NUM_THREADS"] = str(threads)
-    forked_kernel.prepare(threads)
+    # Windows has no fork, and the system libraries of macOS do not survive one.
+    if sys.platform == "linux":
+        import forked_kernel
+
+        forked_kernel.prepare(threads)
     turns = multiprocessing.get_context("fork").Semaphore(kernels)
     vars(app.builder)["read_doc"] = partial(_read_in_turn, app.builder.read_doc, turns)
     app.parallel = len(pages)
